@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(braggtrace_core STATIC ${sources})
+target_include_directories(braggtrace_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_link_libraries(braggtrace_core PUBLIC Eigen3::Eigen fmt::fmt PRIVATE TBB::tbb)
+target_precompile_headers(braggtrace_core PRIVATE <Eigen/Geometry> <fmt/format.h>)

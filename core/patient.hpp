@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/physics/material.hpp"
+#include "core/volume.hpp"
+
+namespace braggtrace {
+
+/// Readers raise lower CT numbers to this one, which leaves the codes below it for material overrides.
+inline constexpr std::int16_t air_hu = -1024;
+
+/// The anatomy as the dose engine sees it.
+struct Patient {
+    /// One code for each voxel: its CT number or, below `air_hu`, an overriding material.
+    Volume<std::int16_t> codes;
+    /// The materials of the codes from `first_code` up. Codes beyond either end take that end's material.
+    std::vector<Material> materials;
+    int first_code = air_hu;
+};
+
+}  // namespace braggtrace

@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(braggtrace_io STATIC ${sources})
+find_package(DCMTK REQUIRED CONFIG)
+target_link_libraries(braggtrace_io PUBLIC braggtrace_core DCMTK::dcmdata)
+target_precompile_headers(braggtrace_io PRIVATE <Eigen/Geometry> <fmt/format.h> <filesystem> <dcmtk/dcmdata/dctk.h>)
