@@ -1,0 +1,31 @@
+#include "core/plan.hpp"
+
+#include <fmt/core.h>
+
+namespace braggtrace {
+
+std::size_t Beam::spot_count() const {
+    std::size_t count = 0;
+    for (const Layer& layer : layers) count += layer.spots.size();
+    return count;
+}
+
+int Beam::fractions() const {
+    int count = 0;
+    for (const Prescription& group : prescriptions) count += group.fractions.value_or(0);
+    return count;
+}
+
+double Beam::total_meterset() const {
+    double total = 0;
+    for (const Prescription& group : prescriptions) {
+        total += group.fractions.value_or(0) * group.meterset.value_or(0);
+    }
+    return total;
+}
+
+std::string Beam::label() const {
+    return name.empty() ? fmt::format("beam {}", number) : fmt::format("beam {} \"{}\"", number, name);
+}
+
+}  // namespace braggtrace

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "core/calibration.hpp"
+
+namespace braggtrace {
+
+struct CalibrationFile {
+    Calibration curve;
+    /// How a column that the file lacks was derived. Empty if it has all three.
+    std::string note;
+};
+
+/// Reads a table of CT number against stopping power, density or both. The path "generic" gives the embedded
+/// one.
+CalibrationFile read_calibration(const std::filesystem::path& path);
+CalibrationFile parse_calibration(std::string_view text);
+
+}  // namespace braggtrace

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/plan.hpp"
+
+namespace braggtrace {
+
+/// Reads an RT Ion Plan. Throws InputError for any other file, for a plan without treatment beams, and for
+/// absurd numbers. A beam that cannot be modelled is read, with the reasons in `Beam::unsupported`.
+Plan read_plan(const std::filesystem::path& path);
+
+}  // namespace braggtrace
