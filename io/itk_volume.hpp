@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "core/volume.hpp"
+
+namespace braggtrace {
+
+/// Whether the name ends as those of MetaImage, NRRD or NIfTI files do.
+bool is_itk_volume(const std::filesystem::path& path);
+
+/// Any scalar type. Every value returned is finite.
+Volume<float> read_itk_volume(const std::filesystem::path& path);
+
+/// As 32-bit floats, in the format of the extension: .mha, .nrrd or .nii.
+void write_itk_volume(const std::filesystem::path& path, const Grid& grid, std::span<const float> values);
+
+}  // namespace braggtrace
