@@ -35,6 +35,10 @@ struct MaterialOverride {
     std::string source;
 };
 
+/// Stopping power over water's at 100 MeV, from the electron density over water's and the mean excitation
+/// energy in eV.
+double bethe_stopping_power(double electron_density, double excitation_energy);
+
 struct Structure {
     int number = 0;
     std::string name;
@@ -73,5 +77,8 @@ struct VoxelRun {
 /// The voxels of slice `k` whose centres lie inside, as disjoint runs in the order of memory. The grid may
 /// have any orientation and spacing. The cost follows the outlines and the rows, not the voxels.
 std::vector<VoxelRun> rasterise_slice(const Structure& structure, const Grid& grid, int k);
+
+/// Into the order of memory.
+void sort_runs(std::vector<VoxelRun>& runs);
 
 }  // namespace braggtrace

@@ -12,6 +12,18 @@
 #include "io/dicom_setup.hpp"
 
 namespace braggtrace {
+namespace {
+
+/// A file cut between two attributes parses well, but lacks the last one that its kind needs.
+bool ends_early(const DicomFile& file) {
+    DcmItem& dataset = file.root().dcmtk();
+    const std::string sop_class = file.sop_class_uid();
+    if (sop_class == UID_RTStructureSetStorage) return !dataset.tagExists(DCM_RTROIObservationsSequence);
+    return dataset.card() == 0 ||
+           (dcmIsImageStorageSOPClassUID(sop_class.c_str()) && !dataset.tagExists(DCM_PixelData));
+}
+
+}  // namespace
 
 DicomFile::DicomFile(std::filesystem::path path) : path_(std::move(path)) {
     set_up_dcmtk();
@@ -33,6 +45,8 @@ DicomFile DicomFile::load_leniently(const std::filesystem::path& path) {
     } else if (const OFCondition status = file.file_->loadFile(path.c_str()); status.bad()) {
         file.problem_ = fmt::format("{}: the file is truncated, damaged or not DICOM ({}); export it again",
                                     path.string(), status.text());
+    } else if (ends_early(file)) {
+        file.problem_ = fmt::format("{}: the file is truncated; export it again", path.string());
     }
     return file;
 }

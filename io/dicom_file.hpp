@@ -42,6 +42,8 @@ class DicomItem {
 
     /// All values of any numeric representation; none if absent.
     std::vector<double> numbers(const DcmTagKey& tag) const;
+    /// How many values there are, to check a limit before they are parsed.
+    std::size_t value_count(const DcmTagKey& tag) const;
     /// Exactly `count` values.
     std::vector<double> numbers(const DcmTagKey& tag, std::size_t count) const;
     Eigen::Vector3d point(const DcmTagKey& tag) const;

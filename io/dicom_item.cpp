@@ -141,6 +141,11 @@ std::vector<double> DicomItem::numbers(const DcmTagKey& tag, std::size_t count) 
     throw error(tag, fmt::format("has {} values instead of {}; correct the file", values.size(), count));
 }
 
+std::size_t DicomItem::value_count(const DcmTagKey& tag) const {
+    DcmElement* element = find(tag);
+    return element == nullptr ? 0 : element->getVM();
+}
+
 Eigen::Vector3d DicomItem::point(const DcmTagKey& tag) const {
     return Eigen::Vector3d(numbers(tag, 3).data());
 }
@@ -197,7 +202,7 @@ void DicomItem::put_numbers(const DcmTagKey& tag, std::span<const double> values
         return;
     }
     std::string joined;
-    for (const double value : values) joined += (joined.empty() ? "" : "\\") + decimal_string(value);
+    for (const double value : values) joined.append(joined.empty() ? 0 : 1, '\\').append(decimal_string(value));
     put(tag, joined);
 }
 

@@ -17,6 +17,8 @@ struct StructureSet {
     std::string frame_of_reference;
     /// Those that enclose a volume: points, lines and empty structures are left out.
     std::vector<Structure> structures;
+    /// What the user should know, such as that a structure is left out.
+    std::vector<std::string> notes = {};
 };
 
 /// Which structures to read. Parsing contours takes time, and a dose needs few of them.

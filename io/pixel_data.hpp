@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <span>
+
+#include "core/volume.hpp"
+#include "io/dicom_file.hpp"
+
+namespace braggtrace {
+
+/// The layout of a grey image's pixels.
+struct PixelFormat {
+    int columns = 0;
+    int rows = 0;
+    int frames = 1;
+    int bits_allocated = 16;
+    int bits_stored = 16;
+    bool is_signed = false;
+
+    std::size_t frame_pixels() const { return static_cast<std::size_t>(columns) * rows; }
+};
+
+/// Refuses a transfer syntax that cannot be decoded, and pixel data shorter than the header says.
+PixelFormat read_pixel_format(const DicomFile& file);
+
+/// Decodes frame after frame, each to the place that `destination` names.
+void read_frames(const DicomFile& file, const PixelFormat& format,
+                 const std::function<void*(int)>& destination);
+
+/// The steps to the next column and the next row, and the unit normal, from ImageOrientationPatient and
+/// PixelSpacing. Enhanced images keep those two in separate items.
+Eigen::Matrix3d read_image_axes(const DicomItem& orientation, const DicomItem& measures);
+
+/// ImagePositionPatient.
+Eigen::Vector3d read_image_position(const DicomItem& item);
+
+/// The image plane and pixel modules of slice `k` of a grid, for 16 bits.
+void put_image_plane(const DicomItem& dataset, const Grid& grid, int k, bool is_signed);
+
+/// Fills the pixels of one frame, or returns false to leave them zero. Called from several threads.
+using FrameSource = std::function<bool(int, std::span<std::uint16_t>)>;
+
+/// Saves a file and streams its pixels after it, so that they are never all in memory.
+void save_with_frames(const DicomFile& file, const std::filesystem::path& path, const FrameSource& source);
+
+}  // namespace braggtrace
