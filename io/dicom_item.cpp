@@ -13,9 +13,10 @@ namespace braggtrace {
 namespace {
 
 std::string_view without_padding(std::string_view value) {
-    constexpr std::string_view padding(" \0", 2);
-    value.remove_prefix(std::min(value.find_first_not_of(padding), value.size()));
-    return value.substr(0, value.find_last_not_of(padding) + 1);
+    const auto is_padding = [](char letter) { return letter == ' ' || letter == '\0'; };
+    while (!value.empty() && is_padding(value.front())) value.remove_prefix(1);
+    while (!value.empty() && is_padding(value.back())) value.remove_suffix(1);
+    return value;
 }
 
 /// DCMTK's own parser takes "1,5" for 1 and "12 mm" for 12.
@@ -86,10 +87,11 @@ InputError DicomItem::error(const DcmTagKey& tag, std::string_view problem) cons
                       tag.getElement(), problem);
 }
 
-// findAndGetElement allocates a search stack on every call.
+// findAndGetElement allocates a search stack on every call, and does not use that the tags are in order.
 DcmElement* DicomItem::find(const DcmTagKey& tag) const {
     for (DcmObject* object = nullptr; (object = item_->nextInContainer(object)) != nullptr;)
-        if (object->getTag() == tag) return static_cast<DcmElement*>(object);
+        if (object->getTag() >= tag)
+            return object->getTag() == tag ? static_cast<DcmElement*>(object) : nullptr;
     return nullptr;
 }
 
@@ -202,7 +204,8 @@ void DicomItem::put_numbers(const DcmTagKey& tag, std::span<const double> values
         return;
     }
     std::string joined;
-    for (const double value : values) joined.append(joined.empty() ? 0 : 1, '\\').append(decimal_string(value));
+    for (const double value : values)
+        joined.append(joined.empty() ? 0 : 1, '\\').append(decimal_string(value));
     put(tag, joined);
 }
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/parallel.hpp"
+#include "io/dicom_setup.hpp"
 
 namespace braggtrace {
 namespace {
@@ -126,6 +127,7 @@ Folder scan_folder(const fs::path& path, Subfolders subfolders) {
     } catch (const fs::filesystem_error& error) {
         throw InputError("{}: {}; give a folder that can be read", path.string(), error.code().message());
     }
+    set_up_dcmtk();
     std::vector<FileStart> starts(paths.size());
     std::vector<std::optional<DicomFile>> files(paths.size());
     parallel_for(static_cast<int>(paths.size()), [&](int i) {

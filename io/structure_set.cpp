@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <map>
 
@@ -94,6 +95,20 @@ std::map<int, RoiItems> gather_rois(const DicomItem& root) {
             structure.material = material;
     }
     return rois;
+}
+
+void check_point_count(const std::map<int, RoiItems>& rois) {
+    std::atomic<std::size_t> points = 0;
+    for (const auto& entry : rois) {
+        const RoiItems& roi = entry.second;
+        parallel_for(static_cast<int>(roi.contours.size()), [&](int i) {
+            if ((points += roi.contours[i].value_count(DCM_ContourData) / 3) > max_contour_points)
+                throw roi.roi.error(DCM_ContourData,
+                                    fmt::format("takes the set past the limit of {} contour points; "
+                                                "export fewer or simpler structures",
+                                                max_contour_points));
+        });
+    }
 }
 
 Contour read_contour(const DicomItem& item) {
@@ -191,14 +206,7 @@ StructureSet read_structure_set(const DicomFile& file, StructureChoice choice) {
     std::map<int, RoiItems> rois = gather_rois(root);
     if (choice != StructureChoice::all)
         std::erase_if(rois, [](const auto& entry) { return !entry.second.structure.changes_dose(); });
-    std::size_t points = 0;
-    for (const auto& [number, roi] : rois)
-        for (const DicomItem& contour : roi.contours)
-            if (points += contour.value_count(DCM_ContourData) / 3; points > max_contour_points)
-                throw roi.roi.error(DCM_ContourData,
-                                    fmt::format("takes the set past the limit of {} contour points; "
-                                                "export fewer or simpler structures",
-                                                max_contour_points));
+    check_point_count(rois);
     StructureSet set{root.text(DCM_SOPInstanceUID), frame_of_reference_of(file), {}, {}};
     for (auto& [number, roi] : rois) read_planes(roi, set);
     assign_slabs(set.structures);
