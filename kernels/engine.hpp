@@ -30,6 +30,11 @@ struct Scenario {
 /// Receives a scenario's index and its dose, which is valid during the call.
 using ScenarioVisitor = std::function<void(int, std::span<const float>)>;
 
+struct StageTime {
+    std::string name;
+    double milliseconds = 0;
+};
+
 /// A back end. It keeps its memory from one job to the next, and serves one thread at a time. Every result
 /// has one value for each voxel of the job's grid, and all of them are written.
 class Engine {
@@ -48,6 +53,14 @@ class Engine {
     virtual void calculate_envelope(const DoseJob& job, std::span<const Scenario> scenarios,
                                     std::span<float> lowest, std::span<float> highest,
                                     const ScenarioVisitor& visit) = 0;
+
+    /// Speeds up copies from and to some host memory, for as long as the result lives. Pinning is slower than
+    /// one copy, so it pays only for memory that is used again.
+    virtual std::shared_ptr<void> pin(std::span<const std::byte> memory) = 0;
+
+    /// For benchmarks: repeats the job of the last `calculate` with the CT still on the device, and leaves the
+    /// results there. If `stages` is not null, it gets the time of each.
+    virtual void repeat_resident(const DoseJob& job, bool with_let, std::vector<StageTime>* stages) = 0;
 };
 
 std::unique_ptr<Engine> make_cpu_engine();

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/physics/portable.hpp"
+
+namespace braggtrace {
+
+// The variance ladder. Each ray's dose is divided between the two rungs around its own variance, linearly in
+// variance, which keeps both its integral and its second moment. Each rung is then one separable
+// convolution. Variances are in cells², so one ladder serves fans of any pitch.
+
+inline constexpr int ladder_rungs = 16;
+
+/// Sigma grows 1.25-fold from rung to rung. Up to the first, three taps give any variance exactly.
+BT_HOST_DEVICE constexpr float rung_variance(int rung) {
+    float variance = rung == 0 ? 0 : 0.5f;
+    for (int i = 1; i < rung; ++i) variance *= 1.25f * 1.25f;
+    return variance;
+}
+
+/// Taps on each side of the centre: enough for three sigmas.
+constexpr int rung_radius(int rung) {
+    if (rung <= 1) return rung;
+    int radius = 1;
+    while ((static_cast<float>(radius) + 0.5f) * (static_cast<float>(radius) + 0.5f) < 9 * rung_variance(rung)) ++radius;
+    return radius;
+}
+
+inline constexpr float widest_variance = rung_variance(ladder_rungs - 1);
+inline constexpr int widest_radius = rung_radius(ladder_rungs - 1);
+
+struct Rung {
+    /// Zeros beyond the widest radius, so that several neighbouring outputs can share a loop over inputs.
+    static constexpr int padding = 3;
+    static constexpr int centre = widest_radius + padding;
+
+    float below;  ///< the variance of the rung below; negative for the first
+    float above;
+    float rise;  ///< slopes of the share towards this rung's own variance
+    float fall;
+    int radius;
+    float taps[2 * centre + 1];
+
+    /// This rung's share of a dose whose variance is at most the widest.
+    BT_HOST_DEVICE float share(float variance) const {
+        return at_least(at_most((variance - below) * rise, (above - variance) * fall), 0);
+    }
+};
+
+struct Ladder {
+    Rung rungs[ladder_rungs];
+};
+
+const Ladder& variance_ladder();
+
+/// A dose on a ray, and the variance in cells² with which it is still to be spread.
+struct Deposit {
+    float dose;
+    float variance;
+};
+
+/// Anything wider than the ladder keeps its height on the axis, and gives up its far tails.
+BT_HOST_DEVICE Deposit fit_to_ladder(float dose, float variance) {
+    return {dose * quotient(widest_variance, at_least(variance, widest_variance)),
+            clamped(variance, 0, widest_variance)};
+}
+
+}  // namespace braggtrace

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/physics/material.hpp"
+#include "core/physics/portable.hpp"
+
+namespace braggtrace {
+
+struct Point {
+    float x;
+    float y;
+    float z;
+};
+
+/// An affine map in single precision.
+struct AffineMap {
+    float rows[3][4];
+
+    BT_HOST_DEVICE Point operator()(Point p) const { return {row(0, p), row(1, p), row(2, p)}; }
+    BT_HOST_DEVICE float row(int i, Point p) const {
+        return rows[i][0] * p.x + (rows[i][1] * p.y + (rows[i][2] * p.z + rows[i][3]));
+    }
+};
+
+BT_HOST_DEVICE Material mix(Material from, Material to, float fraction) {
+    return {mix(from.stopping_power, to.stopping_power, fraction),
+            mix(from.scattering_power, to.scattering_power, fraction)};
+}
+
+/// Scattering in air is part of the machine's phase space.
+BT_HOST_DEVICE constexpr Material free_air() {
+    return {air_stopping_power, 0};
+}
+
+/// A Patient's voxels in host or device memory. It has at least two along each axis.
+struct PatientView {
+    const std::int16_t* codes;
+    const Material* materials;
+    int size[3];
+    int first_code;
+    int last_code;
+    /// A voxel's size over that of a sample, and at least 1.
+    float sharpness[3];
+
+    /// The mean material in a small box around a point in index coordinates, which may be any floats. Voxels
+    /// are uniform boxes with air around them, so this is trilinear interpolation with steeper ramps.
+    BT_HOST_DEVICE Material sample(Point index) const {
+        const float inside = coverage(index.x, 0) * coverage(index.y, 1) * coverage(index.z, 2);
+        if (inside == 0) return free_air();
+        const Bracket x = straddle(index.x, 0);
+        const Bracket y = straddle(index.y, 1);
+        const Bracket z = straddle(index.z, 2);
+        const std::int16_t* corner = codes + (static_cast<std::int64_t>(z.lower * size[1] + y.lower) * size[0] + x.lower);
+        const auto along_x = [&](const std::int16_t* voxel) {
+            return mix(material(voxel[0]), material(voxel[1]), x.fraction);
+        };
+        const auto in_slice = [&](const std::int16_t* voxel) {
+            return mix(along_x(voxel), along_x(voxel + size[0]), y.fraction);
+        };
+        return mix(free_air(), mix(in_slice(corner), in_slice(corner + size[0] * size[1]), z.fraction), inside);
+    }
+
+    BT_HOST_DEVICE Material material(int code) const {
+        const int raised = code < first_code ? first_code : code;
+        return materials[(raised > last_code ? last_code : raised) - first_code];
+    }
+
+    /// The share of a sample that lies within the image along one axis; 0 for NaN.
+    BT_HOST_DEVICE float coverage(float index, int axis) const {
+        const float half = 0.5f * static_cast<float>(size[axis]);
+        return clamped((half - fabsf(index + 0.5f - half)) * sharpness[axis] + 0.5f, 0, 1);
+    }
+
+    BT_HOST_DEVICE Bracket straddle(float index, int axis) const {
+        const Bracket linear = bracket(index, size[axis]);
+        return {linear.lower, clamped((linear.fraction - 0.5f) * sharpness[axis] + 0.5f, 0, 1)};
+    }
+};
+
+}  // namespace braggtrace

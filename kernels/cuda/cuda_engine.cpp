@@ -1,0 +1,149 @@
+#include <chrono>
+
+#include "core/errors.hpp"
+#include "kernels/cuda/pipeline.hpp"
+#include "kernels/cuda/survey.hpp"
+#include "kernels/stage_times.hpp"
+
+namespace braggtrace {
+namespace cuda {
+namespace {
+
+/// The parts of device memory that outlast a scenario: the CT, then up to three results on the dose grid.
+struct ResidentMemory {
+    std::int16_t* codes;
+    std::array<float*, 3> results{};
+    Carver rest;
+
+    ResidentMemory(const DoseJob& job, int result_count, Carver carver) : codes(carver.take<std::int16_t>(job.patient->codes.values.size())) {
+        for (int i = 0; i < result_count; ++i) results.at(i) = carver.take<float>(job.grid.voxel_count());
+        rest = carver;
+    }
+};
+
+/// Moves jobs to the card and results back.
+class CudaEngine final : public Engine {
+  public:
+    explicit CudaEngine(GpuInfo card) : card_(std::move(card)) {}
+
+    std::string backend() const override { return "cuda"; }
+    std::string device() const override { return card_.name; }
+
+    void calculate(const DoseJob& job, std::span<float> dose, std::span<float> let) override {
+        const int quantities = let.empty() ? 1 : 2;
+        const Schedule schedule(job);
+        const ResidentMemory memory = reserve(job, quantities, measure(job, schedule, quantities));
+        upload_patient(job.patient->codes, sampled_box(schedule, job.patient->codes.grid), memory.codes);
+        enqueue(job, schedule, memory, quantities, nullptr);
+        download(memory.results[0], dose);
+        download(memory.results[1], let);
+        finish();
+    }
+
+    void calculate_envelope(const DoseJob& job, std::span<const Scenario> scenarios, std::span<float> lowest,
+                            std::span<float> highest, const ScenarioVisitor& visit) override {
+        constexpr int results = 3;
+        const Volume<std::int16_t>& codes = job.patient->codes;
+        Buffer<float> dose(visit ? lowest.size() : 0);
+        std::size_t room = 0;
+        for (const Scenario& scenario : scenarios) room = std::max(room, measure(job, Schedule(job, scenario), 1));
+        const ResidentMemory memory = reserve(job, results, room);
+        upload_patient(codes, {Eigen::Vector3i::Zero(), Eigen::Vector3i(codes.grid.size.array() - 1)}, memory.codes);
+        for (int index = 0; index < std::ssize(scenarios); ++index) {
+            enqueue(job, Schedule(job, scenarios[index]), memory, 1, nullptr);
+            launch_envelope(memory.results[0], lowest.size(), index == 0, memory.results[1], memory.results[2], pipeline_.stream());
+            check(cudaGetLastError(), "envelope");
+            if (!visit) continue;
+            download(memory.results[0], dose);
+            finish();
+            visit(index, dose);
+        }
+        download(memory.results[1], lowest);
+        download(memory.results[2], highest);
+        finish();
+    }
+
+    std::shared_ptr<void> pin(std::span<const std::byte> memory) override {
+        if (memory.empty()) return nullptr;
+        check(cudaSetDevice(card_.id), "selecting the card");
+        void* address = const_cast<std::byte*>(memory.data());  // The runtime only locks the pages.
+        check(cudaHostRegister(address, memory.size(), cudaHostRegisterPortable), "pinning host memory");
+        return {address, Releaser<cudaHostUnregister>()};
+    }
+
+    void repeat_resident(const DoseJob& job, bool with_let, std::vector<StageTime>* stages) override {
+        const int quantities = with_let ? 2 : 1;
+        const auto start = std::chrono::steady_clock::now();
+        const Schedule schedule(job);
+        if (stages != nullptr)
+            add_stage_time(*stages, "plan", std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+        enqueue(job, schedule, reserve(job, quantities, measure(job, schedule, quantities)), quantities, stages);
+        finish();
+    }
+
+  private:
+    static std::size_t measure(const DoseJob& job, const Schedule& schedule, int quantities) {
+        return ScheduleMemory(*job.patient, schedule, quantities, Carver()).bytes;
+    }
+
+    /// All that a job needs is one block, so that a lack of memory shows before any work is done.
+    ResidentMemory reserve(const DoseJob& job, int results, std::size_t schedule_bytes) {
+        check(cudaSetDevice(card_.id), "selecting the card");
+        reserve_or_explain(memory_, ResidentMemory(job, results, Carver()).rest.used() + schedule_bytes);
+        return {job, results, Carver(memory_.data())};
+    }
+
+    /// Whole rows are copied, since the link is slow for short runs.
+    void upload_patient(const Volume<std::int16_t>& codes, const Eigen::AlignedBox3i& box, std::int16_t* on_device) {
+        if (box.isEmpty()) return;
+        const Grid& grid = codes.grid;
+        const std::size_t first = grid.offset(0, box.min().y(), box.min().z());
+        const std::size_t slice_bytes = grid.offset(0, 0, 1) * sizeof(std::int16_t);
+        const std::size_t run_bytes = grid.offset(0, box.sizes().y() + 1, 0) * sizeof(std::int16_t);
+        check(cudaMemcpy2DAsync(on_device + first, slice_bytes, &codes.values[first], slice_bytes, run_bytes, box.sizes().z() + 1,
+                                cudaMemcpyHostToDevice, pipeline_.stream()), "copying the CT");
+    }
+
+    void enqueue(const DoseJob& job, const Schedule& schedule, const ResidentMemory& resident, int quantities, std::vector<StageTime>* stages) {
+        Carver scratch = resident.rest;
+        const ScheduleMemory memory(*job.patient, schedule, quantities, Carver(scratch.take<std::byte>(0)));
+
+        check(cudaEventSynchronize(staging_free_.get()), "waiting for the previous scenario");
+        staging_.reserve(memory.input_bytes);
+        Carver staging(staging_.data());
+        PackedInputs(*job.patient, schedule, staging).fill(*job.patient, schedule);
+        check(cudaMemcpyAsync(memory.inputs.materials, staging_.data(), memory.input_bytes, cudaMemcpyHostToDevice, pipeline_.stream()), "copying the spots");
+        check(cudaEventRecord(staging_free_.get(), pipeline_.stream()), "copying the spots");
+
+        PatientView patient = view_of(*job.patient);
+        patient.codes = resident.codes;
+        patient.materials = memory.inputs.materials;
+        const Eigen::Vector3i& size = job.grid.size;
+        const GridUpdate grid{{size.x(), size.y(), size.z()}, resident.results[0], quantities == 2 ? resident.results[1] : nullptr, true, true};
+        pipeline_.run(patient, memory, static_cast<int>(schedule.layers.size()), grid, stages);
+    }
+
+    void download(const float* result, std::span<float> to) {
+        if (to.empty()) return;
+        check(cudaMemcpyAsync(to.data(), result, to.size_bytes(), cudaMemcpyDeviceToHost, pipeline_.stream()), "copying the result");
+    }
+
+    void finish() { check(cudaStreamSynchronize(pipeline_.stream()), "the calculation; set BRAGGTRACE_SYNC=1 to learn the stage"); }
+
+    GpuInfo card_;
+    Pipeline pipeline_;
+    DeviceMemory memory_;
+    PinnedMemory staging_;
+    Event staging_free_ = make_event();
+};
+
+}  // namespace
+}  // namespace cuda
+
+std::unique_ptr<Engine> make_cuda_engine(int gpu_id) {
+    GpuInfo card = cuda::select_gpu(gpu_id);
+    if (!card.problem.empty()) throw SystemError("GPU {} ({}) cannot be used: {}", card.id, card.name, card.problem);
+    return std::make_unique<cuda::CudaEngine>(std::move(card));
+}
+
+}  // namespace braggtrace

@@ -1,0 +1,107 @@
+#include "kernels/cuda/warp.cuh"
+#include "kernels/stages/fluence.hpp"
+
+namespace braggtrace::cuda {
+namespace {
+
+/// One warp for each source and node.
+__global__ void kernelSpread(const __grid_constant__ JobView job, const __grid_constant__ DeviceFan on) {
+    const int node = blockIdx.y;
+    const Source& source = job.sources[on.fan.first_source + blockIdx.x];
+    MeanScattering mean;
+#pragma unroll 4
+    for (int spot = threadIdx.x; spot < source.spots; spot += warp_size)
+        mean.add(on.fan, on.trace, source, node, job.spots[source.first_spot + spot]);
+    mean = {warp_sum(mean.weighted_variance), warp_sum(mean.weight)};
+    if (threadIdx.x == 0) on.spreads[blockIdx.x * on.fan.geometry.nodes() + node] = mean.spread(on.fan);
+}
+
+// A spot's fluence is the outer product of two profiles, so a tile of fluence is a small matrix product.
+// Each warp of a block takes its share of the spots over the whole tile, a patch of rays to each lane.
+constexpr int tile = warp_size;
+constexpr int fluence_warps = 4;
+constexpr int patch_width = 4;
+constexpr int patch_height = 8;
+constexpr int patches_across = tile / patch_width;
+static_assert(patches_across * (tile / patch_height) == warp_size);
+static_assert(tile % fluence_warps == 0);
+
+struct alignas(16) WarpMemory {
+    /// Of the spots at hand that reach the tile. In the end it holds the warp's sums, by row and column.
+    float along_x[warp_size][tile];
+    float along_y[warp_size][tile];
+    float4 spots[warp_size];
+};
+
+/// One block for each tile, source and node.
+__global__ void __launch_bounds__(fluence_warps* warp_size)
+    kernelFluence(const __grid_constant__ JobView job, const __grid_constant__ DeviceFan on, int tiles_across) {
+    __shared__ WarpMemory memories[fluence_warps];
+    const Fan& fan = on.fan;
+    const FanGeometry& geometry = fan.geometry;
+    const int lane = threadIdx.x;
+    const int warp = threadIdx.y;
+    const int left = blockIdx.x % tiles_across * tile;
+    const int top = blockIdx.x / tiles_across * tile;
+    const int right = min(left + tile, geometry.width) - 1;
+    const int bottom = min(top + tile, geometry.height) - 1;
+    const int node = blockIdx.z;
+    const Source& source = job.sources[fan.first_source + blockIdx.y];
+    const int column = left + lane;
+
+    // Only the intervals on either side read this node, and only on rays where the source is alive at their start.
+    bool is_read = false;
+    for (int row = top + warp; row <= bottom && column <= right; row += fluence_warps)
+        is_read |= on.trace.depth[fan.cell(row * geometry.width + column, max(node - 1, 0) * planes_per_interval)] < source.reach;
+    if (!__syncthreads_or(is_read)) return;
+
+    const NodeOptics optics(job, fan, source, node, on.spreads[blockIdx.y * geometry.nodes() + node]);
+    WarpMemory& memory = memories[warp];
+    const int patch_left = lane % patches_across * patch_width;
+    const int patch_top = lane / patches_across * patch_height;
+    float sums[patch_height][patch_width] = {};
+    for (int first = warp * warp_size; first < source.spots; first += fluence_warps * warp_size) {
+        const Spot spot = job.spots[source.first_spot + min(first + lane, source.spots - 1)];
+        const bool reaches = first + lane < source.spots && optics.x.touches(spot.x, geometry.ray_x(left), geometry.ray_x(right)) &&
+                             optics.y.touches(spot.y, geometry.ray_y(top), geometry.ray_y(bottom));
+        const unsigned reaching = __ballot_sync(whole_warp, reaches);
+        const int count = __popc(reaching);
+        if (reaches) memory.spots[__popc(reaching & ((1u << lane) - 1))] = {spot.x, spot.y, spot.protons, 0};
+        __syncwarp();
+        for (int i = 0; i < count; ++i) {
+            const float4 near = memory.spots[i];
+            memory.along_x[i][lane] = optics.x(geometry.ray_x(column) - near.x);
+            memory.along_y[i][lane] = optics.y(geometry.ray_y(top + lane) - near.y) * near.z;
+        }
+        __syncwarp();
+        for (int i = 0; i < count; ++i)
+            for (int y = 0; y < patch_height; ++y)
+                for (int x = 0; x < patch_width; ++x) sums[y][x] += memory.along_y[i][patch_top + y] * memory.along_x[i][patch_left + x];
+    }
+    __syncwarp();
+    for (int y = 0; y < patch_height; ++y)
+        for (int x = 0; x < patch_width; ++x) memory.along_x[patch_top + y][patch_left + x] = sums[y][x];
+    __syncthreads();
+
+    float* fluence = on.fluence + (static_cast<std::size_t>(node) * fan.sources + blockIdx.y) * geometry.rays();
+    for (int row = top + warp; row <= bottom && column <= right; row += fluence_warps) {
+        float sum = 0;
+        for (const WarpMemory& other : memories) sum += other.along_x[row - top][lane];
+        fluence[row * geometry.width + column] = optics.fluence(job, fan, column, row, sum);
+    }
+}
+
+}  // namespace
+
+void launch_spread(const JobView& job, const DeviceFan& fan, cudaStream_t stream) {
+    kernelSpread<<<dim3(fan.fan.sources, fan.fan.geometry.nodes()), warp_size, 0, stream>>>(job, fan);
+}
+
+void launch_fluence(const JobView& job, const DeviceFan& fan, cudaStream_t stream) {
+    const FanGeometry& geometry = fan.fan.geometry;
+    const int tiles_across = blocks_for(geometry.width, tile);
+    const dim3 blocks(tiles_across * blocks_for(geometry.height, tile), fan.fan.sources, geometry.nodes());
+    kernelFluence<<<blocks, dim3(warp_size, fluence_warps), 0, stream>>>(job, fan, tiles_across);
+}
+
+}  // namespace braggtrace::cuda

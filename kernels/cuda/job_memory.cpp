@@ -1,0 +1,83 @@
+#include "kernels/cuda/job_memory.hpp"
+
+#include <algorithm>
+
+namespace braggtrace::cuda {
+namespace {
+
+/// Fans run side by side up to this much memory. One that is larger fills the card's processors by itself.
+constexpr std::size_t group_budget = std::size_t{640} << 20;
+
+DeviceFan carve_fan(const Fan& fan, int quantities, Carver& carver) {
+    const FanGeometry& geometry = fan.geometry;
+    const std::size_t traced = fan.cells() + geometry.rays();
+    const std::size_t source_nodes = static_cast<std::size_t>(fan.sources) * geometry.nodes();
+    DeviceFan on{};
+    on.fan = fan;
+    on.trace = {carver.take<float>(traced), carver.take<float>(traced), carver.take<float>(traced)};
+    on.spreads = carver.take<float>(source_nodes);
+    on.fluence = carver.take<float>(source_nodes * geometry.rays());
+    on.deposits = carver.take<float>(fan.deposit_arrays() * fan.cells());
+    on.widest = carver.take<int>(static_cast<std::size_t>(max_quantities) * geometry.planes());
+    for (int q = 0; q < quantities; ++q) on.doses[q] = carver.take<float>(static_cast<std::size_t>(fan.window.rays()) * geometry.planes());
+    return on;
+}
+
+}  // namespace
+
+PackedInputs::PackedInputs(const Patient& patient, const Schedule& schedule, Carver& carver)
+    : materials(carver.take<Material>(patient.materials.size())),
+      sources(carver.take<Source>(schedule.sources.size())),
+      layers(carver.take<DepthDoseRecipe>(schedule.layers.size())),
+      spots(carver.take<Spot>(schedule.spots.size())),
+      shadows(carver.take<float>(schedule.shadows.size())) {}
+
+void PackedInputs::fill(const Patient& patient, const Schedule& schedule) const {
+    std::ranges::copy(patient.materials, materials);
+    std::ranges::copy(schedule.sources, sources);
+    std::ranges::copy(schedule.layers, layers);
+    std::ranges::copy(schedule.spots, spots);
+    std::ranges::copy(schedule.shadows, shadows);
+}
+
+ScheduleMemory::ScheduleMemory(const Patient& patient, const Schedule& schedule, int quantities, Carver carver)
+    : inputs(patient, schedule, carver), input_bytes(carver.used()), groups(1) {
+    const std::size_t entries = schedule.layers.size() * depth_bins;
+    for (int q = 0; q < quantities; ++q) tables[q] = {carver.take<float>(entries), carver.take<HaloDose>(entries)};
+    bytes = carver.used();
+
+    Carver in_group = carver;
+    for (const Fan& fan : schedule.fans) {
+        Carver trial = in_group;
+        carve_fan(fan, quantities, trial);
+        const int count = groups.back().count;
+        if (count == FanGroup::capacity || (count > 0 && trial.used() > group_budget)) {
+            groups.emplace_back();
+            in_group = carver;
+        }
+        FanGroup& group = groups.back();
+        group.fans[group.count++] = carve_fan(fan, quantities, in_group);
+        bytes = std::max(bytes, in_group.used());
+    }
+}
+
+Eigen::AlignedBox3i sampled_box(const Schedule& schedule, const Grid& ct) {
+    Eigen::AlignedBox3f box;
+    for (const Fan& fan : schedule.fans) {
+        const FanGeometry& geometry = fan.geometry;
+        for (const int column : {0, geometry.width - 1}) {
+            for (const int row : {0, geometry.height - 1}) {
+                for (const int plane : {0, geometry.planes()}) {
+                    const Point index = fan.patient_index_from_fan(geometry.position(column, row, geometry.plane_z(plane)));
+                    box.extend(Eigen::Vector3f(index.x, index.y, index.z));
+                }
+            }
+        }
+    }
+    // A sample reads the next voxel too, also where it is clamped to the image; one more allows for rounding.
+    const Eigen::Array3f last = ct.size.array().cast<float>() - 1;
+    return {Eigen::Vector3i((box.min().array().min(last) - 2).max(0).cast<int>()),
+            Eigen::Vector3i((box.max().array().max(0) + 2).min(last).cast<int>())};
+}
+
+}  // namespace braggtrace::cuda

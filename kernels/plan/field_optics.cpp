@@ -1,0 +1,92 @@
+#include "kernels/plan/field_optics.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/physics/shifter.hpp"
+
+namespace braggtrace {
+namespace {
+
+PhaseSpace sum_of(const PhaseSpace& a, const PhaseSpace& b) {
+    return {a.position_variance + b.position_variance, a.covariance + b.covariance, a.angle_variance + b.angle_variance};
+}
+
+/// From the isocentre up to the last of the nozzle exit and the blocks.
+double last_edge_distance(const Field& field) {
+    double distance = field.nozzle_distance;
+    for (const Block& block : field.blocks) distance = std::min(distance, block.distance);
+    return distance;
+}
+
+/// A Gaussian that is faint and wide needs no close rays, and would only make the core fan larger.
+bool belongs_to_halo(const Field& field, const Source& source) {
+    constexpr float faint = 0.1f;
+    constexpr float wide = 9;  // mm, at the isocentre
+    const float variance = std::min(source.x.position_variance, source.y.position_variance);
+    return field.blocks.empty() && source.weight <= faint && variance >= square(wide);
+}
+
+void add_layer(const Field& field, const FieldLayer& layer, Schedule& schedule, FieldOptics& optics) {
+    const double range = water_range(layer.energy);
+    double slab_depth = 0;
+    for (const Slab& slab : layer.slabs) slab_depth += slab.water_equivalent;
+    constexpr double least_residual = 0.05;  // mm
+    if (layer.spots.empty() || range < slab_depth + least_residual) return;
+
+    const double edge_distance = last_edge_distance(field);
+    const ShifterPassage shifters = pass_shifters(layer.slabs, range, edge_distance);
+    const DepthDoseRecipe recipe = make_depth_dose_recipe(layer.energy, layer.energy_sigma, shifters);
+    optics.common_shifter_depth = std::min(optics.common_shifter_depth, shifters.water_equivalent);
+    optics.sharpest_peak = std::min(optics.sharpest_peak, bragg_peak_sigma(recipe));
+
+    Source source{};
+    source.first_spot = static_cast<int>(schedule.spots.size());
+    source.spots = static_cast<int>(layer.spots.size());
+    source.layer = static_cast<int>(schedule.layers.size());
+    source.reach = recipe.reach;
+    source.bins_per_mm = (depth_bins - 1) / recipe.reach;
+    source.scattering = layer_scattering(range - shifters.water_equivalent);
+    source.shifter_z = static_cast<float>(-shifters.middle);
+    schedule.layers.push_back(recipe);
+    schedule.spots.insert(schedule.spots.end(), layer.spots.begin(), layer.spots.end());
+    Eigen::AlignedBox2f box;
+    for (const Spot& spot : layer.spots) box.extend(Eigen::Vector2f(spot.x, spot.y));
+    optics.spot_boxes.push_back(box);
+
+    const auto nozzle = static_cast<float>(field.nozzle_distance);
+    for (const SpotGaussian& gaussian : layer.gaussians) {
+        if (gaussian.weight <= 0) continue;
+        source.weight = static_cast<float>(gaussian.weight);
+        source.x = sum_of(gaussian.x.drifted(nozzle), shifters.scattering);
+        source.y = sum_of(gaussian.y.drifted(nozzle), shifters.scattering);
+        const PhaseSpace at_edge{0, 0, (gaussian.x.angle_variance + gaussian.y.angle_variance) / 2};
+        source.penumbra = sum_of(at_edge.drifted(static_cast<float>(edge_distance)), shifters.penumbra);
+
+        Source& in_halo = optics.halo_sources.emplace_back(source);
+        if (belongs_to_halo(field, source)) {
+            in_halo.core_share = 1;
+        } else {
+            in_halo.extra_variance = square(halo_sigma(0));
+            optics.core_sources.push_back(source);
+        }
+    }
+}
+
+}  // namespace
+
+FieldOptics carry_to_patient(const Field& field, Schedule& schedule) {
+    FieldOptics optics;
+    optics.first_layer = static_cast<int>(schedule.layers.size());
+    optics.exit_z = -last_edge_distance(field);
+    optics.common_shifter_depth = optics.sharpest_peak = std::numeric_limits<double>::infinity();
+    for (const FieldLayer& layer : field.layers) {
+        for (const Slab& slab : layer.slabs) optics.exit_z = std::max(optics.exit_z, -slab.distance);
+        add_layer(field, layer, schedule, optics);
+    }
+    std::ranges::stable_sort(optics.core_sources, std::greater{}, &Source::reach);
+    std::ranges::stable_sort(optics.halo_sources, std::greater{}, &Source::reach);
+    return optics;
+}
+
+}  // namespace braggtrace

@@ -1,0 +1,108 @@
+#pragma once
+
+// The plain data that the stages work on. Their pointers lead to host or to device memory.
+
+#include <cstddef>
+
+#include "core/physics/depth_dose.hpp"
+#include "core/physics/fan.hpp"
+#include "core/physics/ladder.hpp"
+#include "core/physics/scattering.hpp"
+
+namespace braggtrace {
+
+/// Each field is calculated on two fans, whose doses add up.
+enum class FanKind {
+    core,  ///< close rays, for the protons that have only been scattered by the Coulomb force
+    halo   ///< distant rays, for all that is wide: nuclear halo, and a spot's faint second Gaussian
+};
+
+/// One Gaussian of the spots of one layer, on one fan.
+struct Source {
+    PhaseSpace x;  ///< without the patient, on the isocentre plane
+    PhaseSpace y;
+    PhaseSpace penumbra;   ///< displacement since the blocks, likewise
+    float extra_variance;  ///< added to the fluence, and taken off the halo's widths, mm²
+    float weight;
+    int first_spot;
+    int spots;
+    int layer;          ///< whose tables it reads
+    float reach;        ///< water-equivalent depth at which its dose has ended, mm
+    float bins_per_mm;  ///< of those tables
+    LayerScattering scattering;
+    float core_share;  ///< on a halo fan: 1 if it brings its core along, else 0
+    float shifter_z;   ///< where the shifter's halo is born, mm
+};
+
+/// The rays on which a fan's dose is wanted, counted from its first.
+struct Window {
+    int column;
+    int row;
+    int width;
+    int height;
+
+    BT_HOST_DEVICE int rays() const { return width * height; }
+};
+
+struct Fan {
+    FanKind kind;
+    FanGeometry geometry;
+    Window window;
+    AffineMap patient_index_from_fan;
+    AffineMap fan_from_grid_index;
+    int samples_per_step;
+    float stopping_power_scale;
+    float air_depth;      ///< water-equivalent, from the nozzle to the first plane, mm
+    float shifter_depth;  ///< of the shifters that all layers cross, mm; slanting rays cross a little more
+    /// Share of the scattering in the patient that spreads the fluence, before the depth dose is looked up.
+    float spread_share;
+    int first_source;  ///< Its sources are in order of falling reach.
+    int sources;
+    float reach;  ///< of the first
+    /// The blocks' shadow, blurred to each of the first rungs of the ladder. There are none without blocks.
+    int first_shadow;
+    int shadow_rungs;
+
+    BT_HOST_DEVICE std::size_t cells() const { return static_cast<std::size_t>(geometry.rays()) * geometry.planes(); }
+    BT_HOST_DEVICE std::size_t cell(int ray, int plane) const {
+        return static_cast<std::size_t>(plane) * geometry.rays() + ray;
+    }
+    /// A core fan keeps one Deposit for each cell, a halo fan one dose for each rung.
+    BT_HOST_DEVICE int deposit_arrays() const { return kind == FanKind::core ? 2 : ladder_rungs; }
+};
+
+/// What all fans of a job read.
+struct JobView {
+    PatientView patient;
+    const Source* sources;
+    const Spot* spots;
+    const float* shadows;
+    const Ladder* ladder;
+};
+
+/// The layers' tables of one quantity, `depth_bins` entries each.
+struct DepthTables {
+    float* core;
+    HaloDose* halo;
+
+    BT_HOST_DEVICE void store(int layer, int bin, const DepthDose& dose) const {
+        core[layer * depth_bins + bin] = dose.core;
+        halo[layer * depth_bins + bin] = dose.halo;
+    }
+};
+
+/// The result of the trace: a RayPoint for each ray and plane.
+struct TraceArrays {
+    float* depth;
+    float* lever;
+    float* lever_depth;
+
+    BT_HOST_DEVICE RayPoint operator[](std::size_t cell) const { return {depth[cell], lever[cell], lever_depth[cell]}; }
+    BT_HOST_DEVICE void store(std::size_t cell, const RayPoint& point) const {
+        depth[cell] = point.depth;
+        lever[cell] = point.lever;
+        lever_depth[cell] = point.lever_depth;
+    }
+};
+
+}  // namespace braggtrace
