@@ -57,14 +57,4 @@ Eigen::Rotation2Dd gantry_from_collimator(const BeamAngles& angles) {
     return Eigen::Rotation2Dd(to_radians(angles.collimator));
 }
 
-Grid covering_grid(const Grid& ct, double spacing) {
-    // Rounding in the CT's stated spacing must not add a plane of voxels.
-    constexpr double slack = 1e-3;
-    const Eigen::Vector3d extent = ct.steps.cwiseAbs() * ct.size.cast<double>();
-    const Eigen::Vector3d centre = ct.patient_from_index() * ct.index_box().center();
-    const Eigen::Array3d counts = (extent.array() / spacing - slack).ceil().max(1.0);
-    return {counts.cast<int>(), centre.array() - (counts - 1) * spacing / 2,
-            spacing * Eigen::Matrix3d::Identity()};
-}
-
 }  // namespace braggtrace

@@ -4,8 +4,6 @@
 #include <optional>
 #include <string_view>
 
-#include "core/volume.hpp"
-
 namespace braggtrace {
 
 /// Head or feet first; supine, prone, or decubitus on the left or right side.
@@ -31,8 +29,5 @@ Eigen::Isometry3d patient_from_gantry(const BeamAngles& angles, PatientPosition 
 
 /// From IEC BEAM LIMITING DEVICE to IEC GANTRY axes.
 Eigen::Rotation2Dd gantry_from_collimator(const BeamAngles& angles);
-
-/// A grid along the patient axes that is centred on the box of `ct` and covers it.
-Grid covering_grid(const Grid& ct, double spacing);
 
 }  // namespace braggtrace

@@ -2,7 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace braggtrace {
+
+void Beam::mark_unsupported(std::string reason) {
+    if (std::ranges::count(unsupported, reason) == 0) unsupported.push_back(std::move(reason));
+}
 
 std::size_t Beam::spot_count() const {
     std::size_t count = 0;

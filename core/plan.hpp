@@ -57,13 +57,17 @@ struct Beam {
     std::vector<Layer> layers;
     /// Their outlines are already turned into IEC GANTRY axes.
     std::vector<Block> blocks;
+    /// The least thickness that a block states, mm.
+    std::optional<double> thinnest_block;
     /// ROI numbers of its boluses in the structure set.
     std::vector<int> bolus_rois;
     /// One for each fraction group that delivers the beam.
     std::vector<Prescription> prescriptions;
-    /// What it has that changes the dose and is not modelled. Such a beam can be listed but not calculated.
+    /// Why it can be listed but not calculated, as in "has a wedge".
     std::vector<std::string> unsupported;
 
+    /// Adds a reason to `unsupported`, once.
+    void mark_unsupported(std::string reason);
     std::size_t spot_count() const;
     /// Over all fraction groups; what is not stated counts as zero.
     int fractions() const;

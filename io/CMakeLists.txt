@@ -12,3 +12,5 @@ set_source_files_properties(itk_volume.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION
 
 include(${PROJECT_SOURCE_DIR}/cmake/DicomDictionary.cmake)
 braggtrace_embed_dicom_dictionary(braggtrace_io)
+braggtrace_embed_text(braggtrace_io generic_machine.txt)
+braggtrace_embed_text(braggtrace_io generic_calibration.csv)

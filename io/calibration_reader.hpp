@@ -10,7 +10,7 @@ namespace braggtrace {
 
 struct CalibrationFile {
     Calibration curve;
-    /// How a column that the file lacks was derived. Empty if it has all three.
+    /// How stopping power was derived, if the file lacks it.
     std::string note;
 };
 
