@@ -8,5 +8,7 @@ add_library(braggtrace_app STATIC ${sources})
 target_link_libraries(braggtrace_app PUBLIC braggtrace_io braggtrace_kernels Boost::program_options nlohmann_json::nlohmann_json)
 target_precompile_headers(braggtrace_app PRIVATE <Eigen/Geometry> <fmt/format.h> <filesystem> <nlohmann/json.hpp> <boost/program_options.hpp>)
 
+target_compile_definitions(braggtrace_app PRIVATE BRAGGTRACE_VERSION="${PROJECT_VERSION}")
+
 add_executable(braggtrace main.cpp)
 target_link_libraries(braggtrace PRIVATE braggtrace_app)

@@ -15,12 +15,12 @@ namespace braggtrace {
 /// An option of a subcommand. Its name is also a key of the config file and a column of a manifest.
 struct Option {
     std::string_view name;
-    /// What the help shows for its value. Empty for a switch; ends in "..." if it takes several values.
+    /// What the help shows for its value. Empty for a switch; "NAME..." or "X Y Z" if it takes several.
     std::string_view value;
     std::string_view help;
 
     bool is_switch() const { return value.empty(); }
-    bool takes_several() const { return value.ends_with("..."); }
+    bool takes_several() const { return value.ends_with("...") || value == "X Y Z"; }
 };
 
 /// An option's name as people type it ("Output_Directory", "--ct_dir") in the form that `Option` has.

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "app/command.hpp"
+
+namespace braggtrace {
+
+/// The command's own options, and those that every command has.
+std::vector<Option> options_of(const Command& command);
+
+/// The arguments after the command's name, with what their config file adds.
+Settings parse_command_line(const Command& command, std::span<const std::string> arguments);
+
+std::string command_help(const Command& command);
+std::string program_help();
+
+}  // namespace braggtrace

@@ -1,0 +1,42 @@
+#include <fmt/format.h>
+
+#include "app/command.hpp"
+#include "app/dose_workflow.hpp"
+#include "app/engine_choice.hpp"
+#include "app/run_record.hpp"
+
+namespace braggtrace {
+namespace {
+
+int run_dose_command(const Settings& settings) {
+    settings.require({"ct-dir", "rtplan", "machine", "calibration", "output-directory"});
+    const CaseOptions options = read_case_options(settings);
+    const OutputOptions output = read_output_options(settings);
+    EngineChoice choice(read_engine_options(settings));
+
+    const Case loaded = load_case(options);
+    check_output_format(loaded, output);
+    const std::unique_ptr<Engine> engine = choice.take(loaded.job(), output.per_beam && output.let ? 2 : 1);
+    const DoseResult result = calculate_dose(loaded, *engine, output);
+    const std::vector<std::string> names = write_dose_outputs(loaded, result, output);
+
+    fmt::print(
+        "{}{}{}{}", describe_case(loaded),
+        labelled_line("Back end",
+                      fmt::format("{} ({}), {:.3g} ms", result.backend, result.device, 1e3 * result.seconds)),
+        labelled_line("Maximum", fmt::format("{:.4g} Gy, physical, over all fractions", result.highest)),
+        labelled_line("Wrote", fmt::format("{} in {}", fmt::join(names, ", "), output.directory.string())));
+    return exit_done;
+}
+
+}  // namespace
+
+Command dose_command() {
+    return {"dose",
+            {},
+            "Calculate a plan's dose and write it as an RT Dose.",
+            join_options({input_options(), case_options(), output_options(), engine_options()}),
+            run_dose_command};
+}
+
+}  // namespace braggtrace
