@@ -56,6 +56,7 @@ std::vector<Command> all_commands() {
     return {
         dose_command(),
         inspect_command(),
+        bench_command(),
     };
 }
 

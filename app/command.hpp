@@ -28,6 +28,7 @@ struct Command {
 
 Command dose_command();
 Command inspect_command();
+Command bench_command();
 
 std::vector<Command> all_commands();
 
