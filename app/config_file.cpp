@@ -66,16 +66,20 @@ void read_config_line(std::string_view line, std::span<const Option> known,
         words.size() == 2 && find_option(known, canonical_option_name(words[0])) != nullptr;
     if (has_begun || line.find('=') != std::string_view::npos || !hint.empty() || lacks_sign) {
         throw InputError("\"{:.60}\" is no option{}", key,
-                         hint.empty() ? "; write lines of option = value" : hint);
+                         hint.empty() || lacks_sign ? "; write lines of option = value" : hint);
     }
 }
 
 }  // namespace
 
 std::string suggest_option(std::string_view name, std::span<const Option> known) {
-    const auto near =
-        std::ranges::find_if(known, [&](const Option& option) { return names_resemble(name, option.name); });
-    return near == known.end() ? "" : fmt::format("; did you mean --{}?", near->name);
+    std::vector<std::string_view> near;
+    for (const Option& option : known) {
+        if (names_resemble(name, option.name)) near.push_back(option.name);
+    }
+    return near.empty()
+               ? ""
+               : fmt::format("; did you mean --{}?", std::ranges::min(near, {}, &std::string_view::size));
 }
 
 Settings parse_config(std::string_view text, std::span<const Option> known,
@@ -83,10 +87,9 @@ Settings parse_config(std::string_view text, std::span<const Option> known,
     const std::string plain = without_comments(text);
     Settings settings;
     bool has_begun = false;
-    std::size_t start = 0;
-    for (int number = 1; start < plain.size(); ++number) {
-        const std::string_view line = std::string_view(plain).substr(start, plain.find('\n', start) - start);
-        start += line.size() + 1;
+    int number = 0;
+    for (const std::string_view line : split_lines(plain)) {
+        ++number;
         // INI files start their comments so.
         if (trimmed(line).starts_with(';') || line.starts_with("sep=")) continue;
         in_context(fmt::format("line {}", number),

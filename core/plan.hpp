@@ -19,7 +19,7 @@ struct PlanSpot {
 /// A range shifter that is in the beam. What the plan leaves out has to come from the machine or the user.
 struct PlanShifter {
     std::string id;
-    std::string setting = "IN";              ///< as the plan words it
+    std::string setting = "IN";              ///< as the plan words it; empty if it does not
     std::optional<double> water_equivalent;  ///< mm
     std::optional<double> distance;          ///< from the isocentre up to its downstream face, mm
 };

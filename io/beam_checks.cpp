@@ -77,20 +77,21 @@ void complete_shifter(PlanShifter& shifter, const Machine& machine, const BeamCo
                               from_user ? fmt::format("--shifter-{}", what) : "the machine file"));
     };
 
-    // One thickness cannot stand for each setting of a wedge or of a row of slabs.
+    // The machine's one thickness cannot stand for each setting of a wedge or of a row of slabs, nor say
+    // whether a shifter without a setting is in.
     const bool is_plain = lower_case(shifter.setting) == "in" || shifter.setting == "1";
-    if (!is_plain && !shifter.water_equivalent) {
-        const auto thickness = user.shifter_thickness.find(shifter.id + ":" + shifter.setting);
-        if (thickness == user.shifter_thickness.end()) {
-            throw InputError(
-                "range shifter \"{0}\" has no RangeShifterWaterEquivalentThickness for its setting "
-                "\"{1}\"; give it with --shifter-thickness \"{0}:{1}=MM\"",
-                shifter.id, shifter.setting);
-        }
-        shifter.water_equivalent = thickness->second;
+    const std::string name =
+        is_plain || shifter.setting.empty() ? shifter.id : shifter.id + ":" + shifter.setting;
+    const std::optional<double> user_thickness = user_value_for(user.shifter_thickness, name);
+    if (!is_plain && !shifter.water_equivalent && !user_thickness) {
+        throw InputError(
+            "range shifter \"{}\" has the RangeShifterSetting \"{}\" and no "
+            "RangeShifterWaterEquivalentThickness; "
+            "if it is in the beam, give its thickness with --shifter-thickness \"{}=MM\"",
+            shifter.id, shifter.setting, name);
     }
-    complete(shifter.water_equivalent, "thickness", user_value_for(user.shifter_thickness, shifter.id),
-             listed.water_equivalent, "RangeShifterWaterEquivalentThickness", "RS_WET");
+    complete(shifter.water_equivalent, "thickness", user_thickness, listed.water_equivalent,
+             "RangeShifterWaterEquivalentThickness", "RS_WET");
     complete(shifter.distance, "distance", user_value_for(user.shifter_distance, shifter.id), listed.distance,
              "IsocenterToRangeShifterDistance (from the isocentre to its downstream face)", "RS_distance");
     if (*shifter.distance > machine.source_distances.minCoeff() / 2) {

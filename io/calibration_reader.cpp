@@ -32,10 +32,18 @@ Quantity quantity_named(std::string_view heading) {
     return has({"hu", "hounsfield", "ct"}) ? Quantity::hu : Quantity::other;
 }
 
-std::ptrdiff_t count_numbers(const TextRow& row) {
-    return std::ranges::count_if(row.cells,
-                                 [](const std::string& cell) { return parse_number(cell).has_value(); });
+/// Whether a row is surely data, and no title with a date or a voltage in it.
+bool is_mostly_numbers(const TextRow& row) {
+    const auto numbers = std::ranges::count_if(
+        row.cells, [](const std::string& cell) { return parse_number(cell).has_value(); });
+    const auto words = std::ssize(row.cells) - std::ranges::count(row.cells, "") - numbers;
+    return numbers >= 2 && (numbers >= words || parse_number(row.cells.front()));
 }
+
+struct CalibrationHeader {
+    int line = 0;
+    Quantities columns;
+};
 
 /// What each column holds, if these headings name the columns of `first_row`; else nothing.
 template <class Headings>
@@ -61,16 +69,17 @@ Quantities quantities_under(const Headings& headings, const TextRow& first_row) 
 }
 
 /// From the nearest header above the data or, as in MCsquare's tables, from a comment.
-Quantities find_quantities(std::string_view text, std::span<const TextRow> above, const TextRow& first_row) {
+CalibrationHeader find_calibration_header(std::string_view text, std::span<const TextRow> above,
+                                          const TextRow& first_row) {
     for (const TextRow& row : std::views::reverse(above)) {
-        if (Quantities found = quantities_under(row.cells, first_row); !found.empty()) return found;
+        if (Quantities found = quantities_under(row.cells, first_row); !found.empty())
+            return {row.line, found};
     }
-    const auto lines = split_text(text, "\n");
-    for (const std::string_view line : std::views::reverse(lines)) {
-        if (!trimmed(line).starts_with('#')) continue;
-        if (Quantities found = quantities_under(split_text(line, "# \t,;|"), first_row); !found.empty()) {
-            return found;
-        }
+    const std::vector<std::string_view> lines = split_lines(text);
+    for (int line = first_row.line - 1; line > 0; --line) {
+        if (lines[line - 1].find('#') == std::string_view::npos) continue;
+        const auto words = split_text(lines[line - 1], "# \t,;|\"");
+        if (Quantities found = quantities_under(words, first_row); !found.empty()) return {line, found};
     }
     throw InputError(
         "no header names the columns of line {}; above it, put one such as \"hu,rsp,density\", \"hu,rsp\" or "
@@ -97,14 +106,14 @@ CalibrationPoint read_calibration_point(const TextRow& row, const Quantities& co
 }
 
 std::vector<CalibrationPoint> read_calibration_points(std::span<const TextRow> rows,
-                                                      const Quantities& columns) {
+                                                      const CalibrationHeader& header) {
     std::vector<CalibrationPoint> points;
     bool rises = false;
     bool falls = false;
     for (const TextRow& row : rows) {
-        if (count_numbers(row) == 0) continue;
+        if (row.line <= header.line || std::ranges::none_of(row.cells, starts_like_number)) continue;
         in_context(fmt::format("line {}", row.line), [&] {
-            const CalibrationPoint point = read_calibration_point(row, columns);
+            const CalibrationPoint point = read_calibration_point(row, header.columns);
             rises = rises || (!points.empty() && point.hu > points.back().hu);
             falls = falls || (!points.empty() && point.hu < points.back().hu);
             if (rises && falls) {
@@ -139,13 +148,13 @@ void check_calibration_curve(const Calibration& curve) {
 
 CalibrationFile parse_calibration(std::string_view text) {
     const std::vector<TextRow> rows = parse_table(without_comments(text));
-    const auto first = std::ranges::find_if(rows, [](const TextRow& row) { return count_numbers(row) >= 2; });
+    const auto first = std::ranges::find_if(rows, is_mostly_numbers);
     if (first == rows.end()) throw InputError("holds no table of CT numbers and stopping powers");
-    const Quantities columns = find_quantities(text, {rows.begin(), first}, *first);
+    const CalibrationHeader header = find_calibration_header(text, {rows.begin(), first}, *first);
 
-    CalibrationFile file{{read_calibration_points({first, rows.end()}, columns)}, {}};
+    CalibrationFile file{{read_calibration_points(rows, header)}, {}};
     check_calibration_curve(file.curve);
-    if (std::ranges::count(columns, Quantity::stopping_power) == 0) {
+    if (std::ranges::count(header.columns, Quantity::stopping_power) == 0) {
         file.note =
             "The calibration gives mass density only. Stopping power was interpolated in density between "
             "reference tissues (air, lung, fat, water, cartilage, bone).";

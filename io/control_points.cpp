@@ -48,12 +48,7 @@ class ShifterSettings {
         }
         std::vector<PlanShifter> inserted;
         for (const auto& [number, shifter] : shifters_) {
-            if (shifter.setting.empty()) {
-                beam.mark_unsupported(
-                    fmt::format("has no RangeShifterSetting for range shifter \"{}\"", shifter.id));
-            } else if (!is_out(shifter)) {
-                inserted.push_back(shifter);
-            }
+            if (!is_out(shifter)) inserted.push_back(shifter);
         }
         return inserted;
     }
@@ -65,7 +60,8 @@ class ShifterSettings {
 
     /// A row of slabs is set by one digit for each.
     static bool is_out(const PlanShifter& shifter) {
-        return lower_case(shifter.setting) == "out" || parse_number(shifter.setting) == 0;
+        const std::string setting = lower_case(shifter.setting);
+        return setting == "out" || setting == "off" || setting == "none" || parse_number(setting) == 0;
     }
 
     std::map<int, PlanShifter> shifters_;

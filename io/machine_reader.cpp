@@ -62,7 +62,7 @@ class MachineParser {
             stated_rows_ = parse_number(words.front());
         } else if (numbers == 0 && key.find("nominalenergy") != std::string::npos) {
             take_header(row, words);
-        } else if (numbers > 3) {
+        } else if (numbers > 8 || (!columns_.empty() && starts_like_number(line))) {
             machine_.energies.push_back(read_energy(words));
         }
     }

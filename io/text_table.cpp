@@ -139,12 +139,18 @@ std::string without_comments(std::string_view text) {
 std::optional<double> parse_number(std::string_view text) {
     std::string digits(trimmed(text));
     if (digits.starts_with('+') && !digits.starts_with("+-")) digits.erase(0, 1);
+    if (digits.starts_with("−")) boost::replace_first(digits, "−", "-");
     std::ranges::replace(digits, ',', '.');
     double value = 0;
     const char* const end = digits.data() + digits.size();
     const auto [stop, error] = std::from_chars(digits.data(), end, value);
     if (error != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
     return value;
+}
+
+bool starts_like_number(std::string_view text) {
+    skip_to(text, text.find_first_not_of("+-.,"));
+    return !text.empty() && text.front() >= '0' && text.front() <= '9';
 }
 
 double parse_number_within(std::string_view text, double lowest, double highest, std::string_view what) {
@@ -164,6 +170,13 @@ std::vector<std::string_view> split_text(std::string_view text, std::string_view
         text.remove_prefix(pieces.back().size());
     }
     return pieces;
+}
+
+std::vector<std::string_view> split_lines(std::string_view text) {
+    std::vector<std::string_view> lines;
+    for (; !text.empty(); skip_to(text, lines.back().size() + 1))
+        lines.push_back(text.substr(0, text.find('\n')));
+    return lines;
 }
 
 std::string_view trimmed(std::string_view text) {

@@ -31,11 +31,15 @@ std::string without_comments(std::string_view text);
 
 /// A finite number with a decimal point or comma; nothing for any other text.
 std::optional<double> parse_number(std::string_view text);
+/// Whether the text is meant as a number, be it well formed or not.
+bool starts_like_number(std::string_view text);
 /// Throws InputError, naming `what`, unless `text` is a number in that range.
 double parse_number_within(std::string_view text, double lowest, double highest, std::string_view what);
 
 /// The pieces between any of the `separators`, without the empty ones.
 std::vector<std::string_view> split_text(std::string_view text, std::string_view separators);
+/// With the empty ones, so that they can be counted.
+std::vector<std::string_view> split_lines(std::string_view text);
 std::string_view trimmed(std::string_view text);
 /// Of the ASCII letters only.
 std::string lower_case(std::string_view text);
