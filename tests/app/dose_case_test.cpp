@@ -1,0 +1,136 @@
+#include "tests/support/catch.hpp"
+#include "tests/support/scene.hpp"
+
+namespace braggtrace {
+
+using test::box_between;
+using test::Scene;
+
+TEST_CASE("A CT in another frame of reference needs the user's word and a place") {
+    Scene scene;
+    scene.structures = {test::box_structure(1, "EXTERNAL", box_between({-40, -40, -40}, {40, 40, 40}))};
+    CHECK(scene.load().externals.size() == 1);
+    CHECK(scene.load({"--structures", "none"}).externals.empty());
+
+    scene.ct.frame_of_reference = new_uid();
+    CHECK_THAT(scene.refusal(), contains_text("frame of reference") && contains_text("--other-ct"));
+    CHECK_THAT(scene.refusal({"--isocentre", "0,0,0"}), contains_text("--other-ct"));
+    CHECK_THAT(scene.refusal({"--other-ct"}), contains_text("--isocentre"));
+    CHECK_THAT(
+        scene.refusal({"--other-ct", "--shift", "0,0,0", "--structures", scene.folder / "structures.dcm"}),
+        contains_text("another frame of reference"));
+
+    scene.beam().isocentre = Eigen::Vector3d(1, 1, 1);
+    const Case moved = scene.load({"--other-ct", "--isocenter", "-5", "6", "-7.5"});
+    CHECK(moved.fields[0].patient_from_gantry.translation() == Eigen::Vector3d(-5, 6, -7.5));
+    CHECK(moved.structures_path.empty());
+    CHECK(moved.header.frame_of_reference == scene.ct.frame_of_reference);
+    CHECK(scene.load({"--other-ct", "--shift", "-5,6,0"}).plan.beams[0].isocentre ==
+          Eigen::Vector3d(-4, 7, 1));
+
+    scene.plan.beams.push_back(test::one_spot_beam(2));
+    CHECK_THAT(scene.refusal({"--other-ct", "--isocentre", "0,0,0"}), contains_text("use --shift"));
+}
+
+TEST_CASE("The patient's position is agreed between the plan and the CT") {
+    Scene scene;
+    scene.ct.position = "FFP";
+    CHECK_THAT(scene.refusal(), contains_text("HFS") && contains_text("FFP"));
+    CHECK(scene.load({"--other-ct", "--shift", "0,0,0"}).plan.beams[0].position == PatientPosition::ffp);
+    scene.beam().position.reset();
+    CHECK(scene.load().plan.beams[0].position == PatientPosition::ffp);
+    CHECK_THAT(scene.refusal({"--patient-position", "HFS"}), contains_text("only with --other-ct"));
+    scene.ct.position = "";
+    CHECK_THAT(scene.refusal(), contains_text("--patient-position"));
+    CHECK(scene.load({"--patient-position", "hfdl"}).plan.beams[0].position == PatientPosition::hfdl);
+}
+
+TEST_CASE("A beam may not enter where the image is cropped") {
+    Scene scene;
+    scene.fill(box_between({20, -80, -60}, {60, 0, 60}), 0);
+    scene.beam().layers[0].spots = {{0, 0, 0.996}, {40, 0, 0.004}};
+    CHECK(scene.refusal().empty());
+    scene.beam().layers[0].spots = {{0, 0, 0.994}, {40, 0, 0.006}};
+    CHECK_THAT(scene.refusal(),
+               contains_text("beam 1") && contains_text("cropped") && contains_text("-80.0"));
+    CHECK(scene.refusal({"--phantom-fills-ct"}).empty());
+
+    SECTION("outside the external contour is air") {
+        scene.structures = {test::box_structure(1, "EXTERNAL", box_between({-60, -60, -60}, {60, 60, 60}))};
+    }
+    SECTION("a beam may leave through the crop") {
+        scene.beam().angles.gantry = 180;
+    }
+    SECTION("a CT of one value is a phantom") {
+        scene.fill(box_between({-80, -80, -80}, {80, 80, 80}), 0);
+    }
+    CHECK(scene.refusal().empty());
+}
+
+TEST_CASE("Metal within a spot's range needs an override") {
+    Scene scene;
+    const Eigen::AlignedBox3d screw = box_between({20, 0, 0}, {24, 4, 4});
+    scene.fill(screw, 2900);
+    CHECK(scene.refusal().empty());
+    scene.beam().layers[0].spots = {{0, 0, 0.9999}, {22, 2, 0.0001}};
+    CHECK_THAT(scene.refusal(), contains_text("metal") && contains_text("(22.0, 2.0, 2.0)"));
+    CHECK(scene.refusal({"--calibration-covers-metal"}).empty());
+
+    SECTION("the range of 80 MeV, 52 mm, ends before it") {
+        scene.beam().layers[0].energy = 80;
+    }
+    SECTION("so does the range behind a shifter") {
+        scene.beam().layers[0].shifters = {{"RS_40", "IN", 40, 200}};
+    }
+    SECTION("an override replaces it") {
+        scene.structures = {test::box_structure(1, "ORGAN", box_between({16, -4, -4}, {28, 8, 8}))};
+        scene.structures[0].material = {3.2, {}, ""};
+    }
+    CHECK(scene.refusal().empty());
+}
+
+TEST_CASE("A range shifter or block may lie in the CT's box, but not in the patient") {
+    Scene scene;
+    scene.beam().layers[0].shifters = {{"RS_40", "IN", 40, 60}};
+    CHECK(scene.refusal().empty());
+    scene.beam().blocks = {{true, 50, {{30, 0}, {-10, 10}, {-10, -10}}}};
+    CHECK_THAT(scene.refusal(), contains_text("inside the patient"));
+    scene.beam().blocks.clear();
+    CHECK_THAT(scene.refusal({"--shift", "0,10,0"}), contains_text("inside the patient"));
+}
+
+TEST_CASE("A bolus needs its material, and counts only for the beams that name it") {
+    Scene scene;
+    scene.beam().bolus_rois = {4};
+    CHECK_THAT(scene.refusal(), contains_text("bolus (ROI 4)"));
+    scene.structures = {test::box_structure(4, "BOLUS", box_between({-40, -68, -40}, {40, -60, 40}))};
+    CHECK_THAT(scene.refusal(), contains_text("bolus (ROI 4)"));
+    scene.structures[0].material = {1.1, {}, ""};
+    scene.plan.beams.push_back(test::one_spot_beam(2));
+    CHECK_THAT(scene.refusal(), contains_text("--beams"));
+    CHECK(scene.load({"--beams", "1"}).overrides.size() == 1);
+    CHECK(scene.load({"--beams", "2"}).overrides.empty());
+}
+
+TEST_CASE("Beams are chosen by name or number, and machines are bound by name") {
+    Scene scene;
+    scene.plan.beams = {test::one_spot_beam(1), test::one_spot_beam(2), test::one_spot_beam(3)};
+    CHECK(scene.load({"--beams", "field 3", "1"}).header.beam_numbers == std::vector{1, 3});
+    CHECK(scene.load({"--beams", "Field 2,Field 3"}).header.beam_numbers == std::vector{2, 3});
+    CHECK(scene.load({"--beams", "1,2,3"}).header.summation == "PLAN");
+    CHECK_THAT(scene.refusal({"--beams", "4"}), contains_text("beam 3 \"Field 3\""));
+
+    scene.plan.beams[1].machine_name = "Room 2";
+    const std::string other = scene.folder.write("other.txt",
+                                                 "Nozzle exit to Isocenter distance 400\nSMX to Isocenter "
+                                                 "distance 2200\nSMY to Isocenter distance 1900\n"
+                                                 "100 100 1 5e6 1 3 0.004 0 3 0.004 0 0 0 0 0 0 0 0\n");
+    CHECK_THAT(scene.refusal({"--machine", "Room 1=generic"}), contains_text("Room 2=FILE"));
+    CHECK_THAT(scene.refusal({"--machine", "generic", "--machine", "Room 2=" + other}),
+               contains_text("clashes"));
+    const Case loaded = scene.load({"--machine", "Room 1=generic", "--machine", "Room 2=" + other});
+    CHECK(test::total_protons(loaded.fields[1]) == Approx(1e8));
+    CHECK(loaded.fields[2].nozzle_distance == 450);
+}
+
+}  // namespace braggtrace
