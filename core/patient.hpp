@@ -18,6 +18,9 @@ struct Patient {
     /// The materials of the codes from `first_code` up. Codes beyond either end take that end's material.
     std::vector<Material> materials;
     int first_code = air_hu;
+    /// The CT's own voxels, as indices of `codes`, which is larger where a couch reaches beyond the CT.
+    /// Empty stands for all of them.
+    Eigen::AlignedBox3i imaged = {};
 };
 
 }  // namespace braggtrace

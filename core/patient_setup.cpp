@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/calibration.hpp"
+#include "core/dose_grid.hpp"
 #include "core/parallel.hpp"
 
 namespace braggtrace {
@@ -50,6 +51,38 @@ std::vector<RankedOverride> rank_overrides(std::span<const Structure> structures
     return ranked;
 }
 
+/// The indices that hold the CT and the accessories with a material: a couch model often lies outside the
+/// image.
+Eigen::AlignedBox3i indices_with_accessories(const Grid& ct, std::span<const Structure> structures) {
+    constexpr double furthest_reach = 250;  // mm
+    const Eigen::Vector3d last = ct.size.cast<double>().array() - 1;
+    const Eigen::Vector3d reach = furthest_reach * ct.spacing().cwiseInverse();
+    Eigen::AlignedBox3d box(Eigen::Vector3d::Zero(), last);
+    for (const Structure& structure : structures)
+        if (structure.is_accessory() && structure.material && !structure.planes.empty())
+            box.extend(plane_bounds(structure).transformed(ct.index_from_patient() *
+                                                           Eigen::Affine3d(structure.patient_from_planes)));
+    return {box.min().cwiseMax(-reach).array().ceil().cast<int>().matrix(),
+            box.max().cwiseMin(last + reach).array().floor().cast<int>().matrix()};
+}
+
+/// The CT's voxels within a larger box of its indices, with air around them.
+Volume<std::int16_t> surround_with_air(const Volume<std::int16_t>& ct, const Eigen::AlignedBox3i& box) {
+    const Eigen::Vector3i size = box.sizes().array() + 1;
+    check_voxel_count(size.cast<double>(),
+                      "the CT with the support, fixation and bolus structures beyond it");
+    Volume<std::int16_t> larger(
+        Grid{size, ct.grid.patient_from_index() * box.min().cast<double>(), ct.grid.steps});
+    parallel_for(size.z(), [&](int k) {
+        std::fill_n(&larger(0, 0, k), larger.grid.offset(0, 0, 1), air_hu);
+        const int ct_k = k + box.min().z();
+        if (ct_k < 0 || ct_k >= ct.grid.size.z()) return;
+        for (int j = 0; j < ct.grid.size.y(); ++j)
+            std::copy_n(&ct(0, j, ct_k), ct.grid.size.x(), &larger(-box.min().x(), j - box.min().y(), k));
+    });
+    return larger;
+}
+
 Material material_of(const MaterialOverride& stated) {
     return tissue_like_material(stated.stopping_power,
                                 stated.density.value_or(tissue_density(stated.stopping_power)));
@@ -61,7 +94,11 @@ PreparedPatient prepare_patient(Volume<std::int16_t> hu, const Calibration& cali
                                 std::span<const Structure> structures) {
     PreparedPatient prepared;
     Patient& patient = prepared.patient;
-    Volume<std::int16_t>& codes = patient.codes = std::move(hu);
+    const Eigen::AlignedBox3i box = indices_with_accessories(hu.grid, structures);
+    const Eigen::Vector3i last = hu.grid.size.array() - 1;
+    patient.imaged = {-box.min(), last - box.min()};
+    Volume<std::int16_t>& codes = patient.codes =
+        box.sizes() == last ? std::move(hu) : surround_with_air(hu, box);
     const std::vector<RankedOverride> overrides = rank_overrides(structures);
     patient.first_code = air_hu - static_cast<int>(overrides.size());
     for (const RankedOverride& entry : overrides)

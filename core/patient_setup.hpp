@@ -24,12 +24,13 @@ struct PreparedPatient {
     std::vector<std::string> externals;
     /// Those that reach a voxel of the CT, largest first.
     std::vector<AppliedOverride> overrides;
-    /// What the user should know, such as that a couch reaches beyond the CT.
+    /// What the user should know, such as that an override misses the CT.
     std::vector<std::string> notes;
 };
 
 /// Turns the CT, in place, into the engine's patient. Outside the external contour, if there is one, is air,
-/// except for accessories. Overrides replace the CT; where two overlap, the smaller structure wins.
+/// except for accessories. Overrides replace the CT; where two overlap, the smaller structure wins. Only an
+/// overriding accessory that reaches beyond the CT has it copied, into a larger volume.
 PreparedPatient prepare_patient(Volume<std::int16_t> hu, const Calibration& calibration,
                                 std::span<const Structure> structures);
 

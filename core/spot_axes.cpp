@@ -46,23 +46,29 @@ class AxisTracer {
           patient_(patient),
           grid_(patient.codes.grid),
           box_(grid_.index_box()),
+          imaged_(patient.imaged.isEmpty()
+                      ? Eigen::AlignedBox3i(Eigen::Vector3i::Zero(), (grid_.size.array() - 1).matrix())
+                      : patient.imaged),
           index_from_gantry_(grid_.index_from_patient() * field.patient_from_gantry),
           start_(-last_face(field)) {}
 
     /// Returns the box, in index coordinates, around all that the axes cross.
     Eigen::AlignedBox3d survey_entries(AxisSurvey& survey) const {
+        const Eigen::AlignedBox3d image((imaged_.min().cast<double>().array() - 0.5).matrix(),
+                                        (imaged_.max().cast<double>().array() + 0.5).matrix());
         Eigen::AlignedBox3d crossed;
         for (const FieldLayer& layer : field_.layers) {
             for (const Spot& spot : layer.spots) {
                 const SpotAxis axis = axis_of(spot);
-                const AxisStretch inside = axis.within(box_, {start_});
+                const AxisStretch inside = axis.within(image, {start_});
                 if (inside.empty()) {
                     survey.missing.share += spot.protons;
                     continue;
                 }
                 const Eigen::Vector3d entry = axis.at(inside.from);
                 crossed.extend(entry).extend(axis.at(inside.to));
-                if (inside.from > start_ && is_tissue(code_at(voxel_at(entry)))) {
+                const Eigen::Vector3i voxel = voxel_at(entry).cwiseMax(imaged_.min()).cwiseMin(imaged_.max());
+                if (inside.from > start_ && is_tissue(code_at(voxel))) {
                     count(survey.entering_in_tissue, spot.protons, entry);
                 }
             }
@@ -193,6 +199,7 @@ class AxisTracer {
     const Patient& patient_;
     const Grid& grid_;
     Eigen::AlignedBox3d box_;
+    Eigen::AlignedBox3i imaged_;
     Eigen::Affine3d index_from_gantry_;
     double start_;
 };
