@@ -1,5 +1,6 @@
 #include "io/dicom_file.hpp"
 
+#include <dcmtk/dcmdata/dcistrmf.h>
 #include <dcmtk/dcmdata/dcostrmb.h>
 #include <dcmtk/dcmdata/dctk.h>
 #include <fmt/format.h>
@@ -13,6 +14,24 @@
 
 namespace braggtrace {
 namespace {
+
+/// DCMTK's loadFile accepts a file that ends right after an attribute's length, and makes up the value.
+OFCondition parse_whole(DcmFileFormat& file, const std::filesystem::path& path) {
+    DcmInputFileStream stream(path.c_str());
+    if (stream.status().bad()) return stream.status();
+    file.transferInit();
+    OFCondition status = file.read(stream);
+    DcmDataset& dataset = *file.getDataset();
+    if (status.good() && dataset.card() > 0) {
+        const DcmElement& last = *dataset.getElement(dataset.card() - 1);
+        if (last.getLengthField() != 0 && last.transferState() != ERW_ready) status = EC_EndOfStream;
+    }
+    file.transferEnd();
+    // The attribute that the file ends in holds whatever was in memory.
+    DcmItem& cut = dataset.card() > 0 ? static_cast<DcmItem&>(dataset) : *file.getMetaInfo();
+    if (status.bad() && cut.card() > 0) delete cut.remove(cut.card() - 1);
+    return status;
+}
 
 /// A file cut between two attributes parses well, but lacks the last one that its kind needs.
 bool ends_early(const DicomFile& file) {
@@ -42,7 +61,7 @@ DicomFile DicomFile::load_leniently(const std::filesystem::path& path) {
     if (!std::filesystem::is_regular_file(path, error)) {
         file.problem_ = fmt::format("{}: {}; give the path of a DICOM file", path.string(),
                                     error ? error.message() : "not a file");
-    } else if (const OFCondition status = file.file_->loadFile(path.c_str()); status.bad()) {
+    } else if (const OFCondition status = parse_whole(*file.file_, path); status.bad()) {
         file.problem_ = fmt::format("{}: the file is truncated, damaged or not DICOM ({}); export it again",
                                     path.string(), status.text());
     } else if (ends_early(file)) {

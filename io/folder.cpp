@@ -110,10 +110,8 @@ void check_no_damaged_slice(const Folder& folder, const std::string& series_uid)
     for (const DicomFile& file : folder.damaged) {
         const std::string sop_class = file.sop_class_uid();
         const std::string uid = file.root().stored_text(DCM_SeriesInstanceUID);
-        // The file may end in the middle of either UID.
-        const bool may_be_ct =
-            is_ct_class(sop_class) || std::string_view(UID_CTImageStorage).starts_with(sop_class);
-        if (may_be_ct && (series_uid.empty() || series_uid.starts_with(uid)))
+        if ((sop_class.empty() || is_ct_class(sop_class)) &&
+            (series_uid.empty() || uid.empty() || uid == series_uid))
             throw InputError("{}", file.problem());
     }
 }

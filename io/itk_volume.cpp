@@ -15,6 +15,7 @@
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
 #include "core/patient.hpp"
+#include "io/nifti_check.hpp"
 
 // ITK's file classes are used directly: its image templates and factories would only add to build and
 // start-up. Its physical space is DICOM's patient space.
@@ -101,6 +102,21 @@ Grid read_header(itk::ImageIOBase& io, const std::filesystem::path& path) {
     return grid;
 }
 
+Buffer<std::byte> read_stored_voxels(itk::ImageIOBase& io, const std::filesystem::path& path) {
+    if (format_of(path) == ItkFormat::nifti)
+        call_itk<InputError>(path, unreadable, [&] { check_nifti_data(path); });
+    select_whole_image(io);
+    Buffer<std::byte> stored(io.GetImageSizeInBytes());
+    // MetaIO does not report a file that ends early. Then a mark in the last voxel survives, whichever it is.
+    const std::span last_voxel = std::span(stored).last(io.GetComponentSize());
+    for (const std::byte mark : {std::byte{0xA5}, std::byte{0x5A}, std::byte{0xC3}}) {
+        std::ranges::fill(last_voxel, mark);
+        call_itk<InputError>(path, unreadable, [&] { io.Read(stored.data()); });
+        if (std::ranges::count(last_voxel, mark) == 0) return stored;
+    }
+    throw InputError("{}: {}", path.string(), unreadable);
+}
+
 template <class Stored, class T, class Convert>
 void convert_voxels(const void* stored, Volume<T>& volume, const std::filesystem::path& path,
                     Convert convert) {
@@ -121,9 +137,7 @@ template <class T, class Convert>
 Volume<T> read_as(const std::filesystem::path& path, Convert convert) {
     const itk::ImageIOBase::Pointer io = make_io(path);
     Volume<T> volume(read_header(*io, path));
-    Buffer<std::byte> stored(io->GetImageSizeInBytes());
-    select_whole_image(*io);
-    call_itk<InputError>(path, unreadable, [&] { io->Read(stored.data()); });
+    const Buffer<std::byte> stored = read_stored_voxels(*io, path);
     const auto from = [&]<class Stored>(Stored) {
         convert_voxels<Stored>(stored.data(), volume, path, convert);
     };
@@ -204,7 +218,8 @@ void write_itk_volume(const std::filesystem::path& path, const Grid& grid, std::
     io->SetPixelTypeInfo(values.data());
     select_whole_image(*io);
     // The mark by which OutputFolder knows an earlier result.
-    itk::EncapsulateMetaData<std::string>(io->GetMetaDataDictionary(), "ITK_FileNotes", "braggtrace");
+    const char* const note = format_of(path) == ItkFormat::nifti ? "aux_file" : "Software";
+    itk::EncapsulateMetaData<std::string>(io->GetMetaDataDictionary(), note, "braggtrace");
 
     // Not all of the formats' libraries report a write that fell short.
     errno = 0;

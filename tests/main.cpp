@@ -23,12 +23,8 @@ constexpr int skipped_exit_code = 77;
 std::string obstacle(const std::string& tag) {
     if (tag == "[shared]")
         return std::filesystem::exists(braggtrace::test::shared_folder() / "cases") ? "" : "no ../shared";
-#if __has_include("kernels/cpu/cpu_engine.cpp")
     const braggtrace::GpuSurvey survey = braggtrace::survey_gpus();
     return survey.cards.empty() ? survey.problem : survey.cards.front().problem;
-#else
-    return "no engine";
-#endif
 }
 
 }  // namespace
