@@ -5,6 +5,7 @@
 #include <limits>
 #include <vector>
 
+#include "core/analysis/regions.hpp"
 #include "core/analysis/sampling.hpp"
 
 namespace braggtrace {
@@ -35,15 +36,11 @@ struct alignas(64) DifferenceSums {
     }
 };
 
-/// Rays along the third axis of `rotation`, over the voxels above `threshold` and well beyond them in depth.
-Grid ray_lattice(const Volume<float>& dose, float threshold, const Eigen::Matrix3d& rotation) {
+/// Rays along the third axis of `rotation`, over the voxels above half the maximum and well beyond in depth.
+Grid ray_lattice(const Volume<float>& dose, const Eigen::Matrix3d& rotation) {
     const Eigen::Vector3d spacing(2, 2, 0.5);
     const double beyond = 30;
-    Eigen::AlignedBox3d box;
-    for (std::size_t offset = 0; offset < dose.values.size(); ++offset) {
-        if (dose.values[offset] > threshold)
-            box.extend(rotation.transpose() * voxel_centre(dose.grid, offset));
-    }
+    Eigen::AlignedBox3d box = box_around(points_above(dose, 0.5), rotation.transpose());
     if (box.isEmpty()) return {};
     box.max().z() += beyond;
     return {(box.sizes().cwiseQuotient(spacing).array() + 1).cast<int>(), rotation * box.min(),
@@ -107,7 +104,7 @@ std::optional<RangeDifference> range_difference(const Volume<float>& reference,
     const Eigen::Vector3d along = beam_direction.normalized();
     Eigen::Matrix3d rotation;
     rotation << along.unitOrthogonal(), along.cross(along.unitOrthogonal()), along;
-    const Grid rays = ray_lattice(reference, half_maximum, rotation);
+    const Grid rays = ray_lattice(reference, rotation);
 
     std::vector<std::vector<double>> rows(rays.size.y());
     parallel_for(rays.size.y(), [&](int j) {

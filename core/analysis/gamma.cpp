@@ -240,14 +240,14 @@ GammaResult gamma_test(const Volume<float>& reference, const Volume<float>& eval
     std::vector<SliceCount> slices(reference.grid.size.z());
     const GammaSearch search(evaluated, criterion.distance, 1.001f, 1);
     for_each_gamma(reference, maximum(reference), evaluated.grid, criterion, search,
-                   [&](int slice, std::size_t /*offset*/, float gamma) {
+                   [&](int slice, std::size_t offset, float gamma) {
                        ++slices[slice].points;
-                       slices[slice].passed += gamma <= 1;
+                       if (gamma > 1) slices[slice].failed.push_back(offset);
                    });
     GammaResult result;
     for (const GammaResult& slice : slices) {
         result.points += slice.points;
-        result.passed += slice.passed;
+        result.failed.insert(result.failed.end(), slice.failed.begin(), slice.failed.end());
     }
     return result;
 }

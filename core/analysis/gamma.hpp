@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include "core/volume.hpp"
 
@@ -17,11 +18,13 @@ struct GammaCriterion {
 
 struct GammaResult {
     std::size_t points = 0;
-    std::size_t passed = 0;
+    /// Where the points that fail are stored in the reference.
+    std::vector<std::size_t> failed;
 
     /// 0 if there are no points, so that an empty reference never passes.
     double pass_percent() const {
-        return points == 0 ? 0 : 100 * static_cast<double>(passed) / static_cast<double>(points);
+        return points == 0 ? 0
+                           : 100 * static_cast<double>(points - failed.size()) / static_cast<double>(points);
     }
 };
 

@@ -1,5 +1,7 @@
 #include "core/analysis/rbe.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "core/parallel.hpp"
@@ -14,19 +16,34 @@ double linear_quadratic_rbe(double dose, double alpha_beta, double rbe_max, doub
     return 2 * effect / (alpha_beta + std::sqrt(alpha_beta * alpha_beta + 4 * dose * effect));
 }
 
+/// Both models have this form, with their limits linear in LET.
+struct RbeFit {
+    double max_offset;
+    double max_slope;
+    double min_offset;
+    double min_slope;
+};
+
+RbeFit published_fit(RbeModel model) {
+    // McNamara, Schuemann and Paganetti, Phys. Med. Biol. 60 (2015) 8399.
+    if (model == RbeModel::mcnamara) return {0.99064, 0.35605, 1.1012, 0.0038703};
+    // Wedenberg, Lind and Hårdemark, Acta Oncol. 52 (2013) 580.
+    return {1, 0.434, 1, 0};
+}
+
 }  // namespace
 
 double rbe(RbeModel model, double dose, double let, double alpha_beta) {
-    switch (model) {
-        case RbeModel::mcnamara:  // McNamara, Schuemann and Paganetti, Phys. Med. Biol. 60 (2015) 8399
-            return linear_quadratic_rbe(dose, alpha_beta, 0.99064 + 0.35605 * let / alpha_beta,
-                                        1.1012 - 0.0038703 * std::sqrt(alpha_beta) * let);
-        case RbeModel::wedenberg:  // Wedenberg, Lind and Hårdemark, Acta Oncol. 52 (2013) 580
-            return linear_quadratic_rbe(dose, alpha_beta, 1 + 0.434 * let / alpha_beta, 1);
-        case RbeModel::constant:
-            break;
-    }
-    return clinical_rbe;
+    if (model == RbeModel::constant) return clinical_rbe;
+    const RbeFit fit = published_fit(model);
+    return linear_quadratic_rbe(dose, alpha_beta, fit.max_offset + fit.max_slope * let / alpha_beta,
+                                fit.min_offset - fit.min_slope * std::sqrt(alpha_beta) * let);
+}
+
+std::pair<std::string, std::string> rbe_formulas(RbeModel model) {
+    const RbeFit fit = published_fit(model);
+    return {fmt::format("{} + {} LETd / (alpha/beta)", fit.max_offset, fit.max_slope),
+            fmt::format("{} - {} sqrt(alpha/beta) LETd", fit.min_offset, fit.min_slope)};
 }
 
 Volume<float> effective_dose(RbeModel model, const Volume<float>& dose, int fractions,

@@ -19,6 +19,10 @@ float maximum(const Volume<float>& volume) {
     return Eigen::ArrayXf::Map(volume.values.data(), std::ssize(volume.values)).maxCoeff();
 }
 
+void scale(Volume<float>& volume, double factor) {
+    Eigen::ArrayXf::Map(volume.values.data(), std::ssize(volume.values)) *= static_cast<float>(factor);
+}
+
 Eigen::Vector3d voxel_centre(const Grid& grid, std::size_t offset) {
     const std::size_t row = offset / grid.size.x();
     const Eigen::Vector3<std::size_t> index(offset % grid.size.x(), row % grid.size.y(), row / grid.size.y());

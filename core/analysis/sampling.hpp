@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/parallel.hpp"
+#include "core/physics/portable.hpp"
 #include "core/volume.hpp"
 
 namespace braggtrace {
@@ -15,7 +16,6 @@ inline float interpolate(const Volume<float>& volume, const Eigen::Array3f& inde
     const std::size_t x = cell.x() + 1 < size.x() ? 1 : 0;
     const std::size_t y = cell.y() + 1 < size.y() ? volume.grid.offset(0, 1, 0) : 0;
     const std::size_t z = cell.z() + 1 < size.z() ? volume.grid.offset(0, 0, 1) : 0;
-    const auto mix = [](float a, float b, float t) { return a + t * (b - a); };
     const auto in_plane = [&](const float* p) {
         return mix(mix(p[0], p[x], share.x()), mix(p[y], p[y + x], share.x()), share.y());
     };
@@ -40,6 +40,8 @@ float sample_at(const Volume<float>& volume, const Eigen::Vector3d& point, float
 Volume<float> resample(const Volume<float>& volume, const Grid& grid, float outside = 0);
 
 float maximum(const Volume<float>& volume);
+
+void scale(Volume<float>& volume, double factor);
 
 /// The centre of the voxel that is stored at `offset`, in patient coordinates.
 Eigen::Vector3d voxel_centre(const Grid& grid, std::size_t offset);
