@@ -10,5 +10,8 @@ target_precompile_headers(braggtrace_app PRIVATE <Eigen/Geometry> <fmt/format.h>
 
 target_compile_definitions(braggtrace_app PRIVATE BRAGGTRACE_VERSION="${PROJECT_VERSION}")
 
+braggtrace_embed_text(braggtrace_app report/page.html)
+braggtrace_embed_text(braggtrace_app report/style.css)
+
 add_executable(braggtrace main.cpp)
 target_link_libraries(braggtrace PRIVATE braggtrace_app)

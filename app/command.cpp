@@ -54,9 +54,8 @@ int report_failure(const char* message, int exit_code) {
 
 std::vector<Command> all_commands() {
     return {
-        dose_command(),
-        inspect_command(),
-        bench_command(),
+        dose_command(),  demo_command(),   inspect_command(), compare_command(),
+        check_command(), robust_command(), bench_command(),
     };
 }
 

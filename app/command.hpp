@@ -27,7 +27,11 @@ struct Command {
 };
 
 Command dose_command();
+Command demo_command();
 Command inspect_command();
+Command compare_command();
+Command check_command();
+Command robust_command();
 Command bench_command();
 
 std::vector<Command> all_commands();

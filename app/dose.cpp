@@ -20,12 +20,14 @@ int run_dose_command(const Settings& settings) {
     const DoseResult result = calculate_dose(loaded, *engine, output);
     const std::vector<std::string> names = write_dose_outputs(loaded, result, output);
 
-    fmt::print(
-        "{}{}{}{}", describe_case(loaded),
-        labelled_line("Back end",
-                      fmt::format("{} ({}), {:.3g} ms", result.backend, result.device, 1e3 * result.seconds)),
-        labelled_line("Maximum", fmt::format("{:.4g} Gy, physical, over all fractions", result.highest)),
-        labelled_line("Wrote", fmt::format("{} in {}", fmt::join(names, ", "), output.directory.string())));
+    std::string maxima =
+        labelled_line("Maximum", fmt::format("{:.4g} Gy, physical, over all fractions", result.highest));
+    if (output.rbe) {
+        maxima += labelled_line("", fmt::format("{:.4g} Gy(RBE), with {}", highest_dose(result.effective),
+                                                output.rbe->summary()));
+    }
+    fmt::print("{}{}{}{}", describe_case(loaded), describe_backend(result), maxima,
+               describe_outputs(names, output.directory));
     return exit_done;
 }
 

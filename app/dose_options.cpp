@@ -36,21 +36,6 @@ std::map<std::string, std::filesystem::path> read_machine_bindings(const Setting
     return machines;
 }
 
-std::map<std::string, double> read_shifter_values(const Settings& settings, std::string_view name,
-                                                  double highest) {
-    std::map<std::string, double> values;
-    for (const std::string& text : settings.texts(name)) {
-        // IDs may hold equals signs themselves.
-        const auto [id, number] = split_binding(text, text.rfind('='));
-        const double value = parse_number_within(number, 0.1, highest, fmt::format("--{} in mm", name));
-        if (values.try_emplace(id, value).first->second != value) {
-            throw InputError("--{} {} clashes with another; give ID=MM once for each range shifter", name,
-                             text);
-        }
-    }
-    return values;
-}
-
 void read_grid_option(const Settings& settings, CaseOptions& options) {
     const std::optional<std::string> text = settings.text("grid");
     if (!text) return;
@@ -87,6 +72,21 @@ void read_placement_options(const Settings& settings, CaseOptions& options) {
 }
 
 }  // namespace
+
+std::map<std::string, double> read_named_numbers(const Settings& settings, std::string_view option,
+                                                 double highest, std::string_view unit) {
+    std::map<std::string, double> values;
+    for (const std::string& text : settings.texts(option)) {
+        // Names may hold equals signs themselves.
+        const auto [name, number] = split_binding(text, text.rfind('='));
+        const double value =
+            parse_number_within(number, 0.1, highest, fmt::format("--{} in {}", option, unit));
+        if (values.try_emplace(name, value).first->second != value) {
+            throw InputError("--{} {} clashes with another; give one value for each name", option, text);
+        }
+    }
+    return values;
+}
 
 std::vector<Option> input_options() {
     return {
@@ -132,8 +132,8 @@ CaseOptions read_case_options(const Settings& settings) {
     options.beams = settings.texts("beams");
     options.fraction_group = settings.integer("fraction-group", 0, 1'000'000);
     options.completion = {settings.integer("fractions", 1, max_fractions),
-                          read_shifter_values(settings, "shifter-thickness", 500),
-                          read_shifter_values(settings, "shifter-distance", 3000)};
+                          read_named_numbers(settings, "shifter-thickness", 500, "mm"),
+                          read_named_numbers(settings, "shifter-distance", 3000, "mm")};
     read_grid_option(settings, options);
     read_placement_options(settings, options);
     options.phantom_fills_ct = settings.flag("phantom-fills-ct");
@@ -163,6 +163,8 @@ std::vector<Option> output_options() {
         {"format", "dicom|mha|nrrd|nifti", "the format of the doses (default dicom)"},
         {"per-beam", "", "also write each beam's dose"},
         {"let", "", "also write dose-averaged LET, as letd.mha"},
+        {"rbe", "1.1|mcnamara|wedenberg", "also write the effective dose, as dose_rbe"},
+        {"alpha-beta", "[STRUCTURE=]GY...", "for a variable RBE: overall (default 2), or within a structure"},
     };
 }
 
@@ -173,6 +175,7 @@ OutputOptions read_output_options(const Settings& settings) {
     options.format = settings.choice("format", {"dicom", "mha", "nrrd", "nifti"});
     options.per_beam = settings.flag("per-beam");
     options.let = settings.flag("let");
+    options.rbe = read_rbe_options(settings);
     return options;
 }
 

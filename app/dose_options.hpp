@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "app/effective_dose.hpp"
 #include "app/settings.hpp"
 #include "io/beam_checks.hpp"
 
@@ -53,6 +54,7 @@ struct OutputOptions {
     std::string format = "dicom";  ///< or "mha", "nrrd", "nifti"
     bool per_beam = false;
     bool let = false;
+    std::optional<RbeOptions> rbe;
 };
 
 // Each group of options, and the function that reads it. A subcommand joins the groups that it needs.
@@ -69,10 +71,15 @@ std::vector<Option> engine_options();
 EngineOptions read_engine_options(const Settings& settings);
 
 inline constexpr Option output_directory_option{"output-directory", "DIR", "the folder for the results"};
-/// -o, --format, --per-beam and --let.
+/// -o, --format, --per-beam, --let, --rbe and --alpha-beta.
 std::vector<Option> output_options();
 /// Requires -o.
 OutputOptions read_output_options(const Settings& settings);
+
+/// The values of an option that takes [NAME=]NUMBER, from 0.1 up. One without a name goes under the empty
+/// name.
+std::map<std::string, double> read_named_numbers(const Settings& settings, std::string_view option,
+                                                 double highest, std::string_view unit);
 
 std::vector<Option> join_options(std::initializer_list<std::vector<Option>> groups);
 

@@ -1,8 +1,9 @@
 #include "app/dose_workflow.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "app/run_record.hpp"
 #include "app/stopwatch.hpp"
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
@@ -23,6 +24,15 @@ void sum_beam_doses(const std::vector<Volume<float>>& beams, Volume<float>& tota
     });
 }
 
+Json rbe_json(const RbeOptions& rbe) {
+    if (!rbe.needs_let()) return {{"model", rbe.model_name()}};
+    return {{"model", rbe.model_name()},
+            {"rbe_max", rbe_formulas(rbe.model).first},
+            {"rbe_min", rbe_formulas(rbe.model).second},
+            {"alpha_beta_gy", rbe.alpha_beta},
+            {"structure_alpha_beta_gy", rbe.structure_alpha_beta}};
+}
+
 }  // namespace
 
 DoseResult calculate_dose(const Case& loaded, Engine& engine, const OutputOptions& output) {
@@ -40,12 +50,14 @@ DoseResult calculate_dose(const Case& loaded, Engine& engine, const OutputOption
         calculate({&loaded.fields[i], 1}, result.beams.emplace_back(loaded.grid), result.let);
     }
     result.dose = Volume<float>(loaded.grid);
-    if (output.let) result.let = Volume<float>(loaded.grid);
-    if (output.per_beam && !output.let) {
+    const bool needs_let = output.let || (output.rbe && output.rbe->needs_let());
+    if (needs_let) result.let = Volume<float>(loaded.grid);
+    if (output.per_beam && !needs_let) {
         sum_beam_doses(result.beams, result.dose);
     } else {
         calculate(loaded.fields, result.dose, result.let);
     }
+    if (output.rbe) result.effective = weigh_dose(loaded, *output.rbe, result.dose, result.let);
     result.highest = highest_dose(result.dose);
     result.seconds = stopwatch.seconds();
     return result;
@@ -55,38 +67,53 @@ void check_output_format(const Case& loaded, const OutputOptions& output) {
     if (output.format == "dicom") check_rt_dose_grid(loaded.grid);
 }
 
-std::string stage_dose(OutputFolder& folder, const std::string& stem, const Volume<float>& dose,
-                       const DoseHeader& header, const std::string& format) {
+void stage_dose(OutputFolder& folder, const std::string& stem, const Volume<float>& dose,
+                const DoseHeader& header, const std::string& format) {
     if (format == "dicom") {
         write_rt_dose(folder.stage(stem + ".dcm"), dose.grid, dose.values, header);
-        return stem + ".dcm";
+    } else {
+        write_itk_volume(folder.stage(stem + "." + (format == "nifti" ? "nii" : format)), dose.grid,
+                         dose.values);
     }
-    std::string name = fmt::format("{}.{}", stem, format == "nifti" ? "nii" : format);
-    write_itk_volume(folder.stage(name), dose.grid, dose.values);
-    return name;
 }
 
 std::vector<std::string> write_dose_outputs(const Case& loaded, const DoseResult& result,
-                                            const OutputOptions& output) {
+                                            const OutputOptions& output, const MoreOutputs& more) {
     const Stopwatch stopwatch;
     OutputFolder folder(output.directory, loaded.inputs);
-    std::vector<std::string> names{stage_dose(folder, "dose", result.dose, loaded.header, output.format)};
-    for (std::size_t i = 0; i < result.beams.size(); ++i) {
-        names.push_back(stage_dose(folder, fmt::format("dose_beam_{}", loaded.plan.beams[i].number),
-                                   result.beams[i], loaded.beam_header(i), output.format));
-    }
-    if (!result.let.values.empty())
-        names.push_back(stage_dose(folder, "letd", result.let, loaded.header, "mha"));
-
     Json record = run_record(loaded, result.backend, result.device);
+    stage_dose(folder, "dose", result.dose, loaded.header, output.format);
+    for (std::size_t i = 0; output.per_beam && i < result.beams.size(); ++i) {
+        stage_dose(folder, fmt::format("dose_beam_{}", loaded.plan.beams[i].number), result.beams[i],
+                   loaded.beam_header(i), output.format);
+    }
+    if (output.let) stage_dose(folder, "letd", result.let, loaded.header, "mha");
+    if (output.rbe) {
+        DoseHeader header = loaded.header;
+        header.type = DoseType::effective;
+        header.comment = output.rbe->summary();
+        stage_dose(folder, "dose_rbe", result.effective, header, output.format);
+        record["rbe"] = rbe_json(*output.rbe);
+    }
+    if (more) more(folder, record);
+
     record["maximum_dose_gy"] = result.highest;
-    record["outputs"] = names;
+    record["outputs"] = folder.staged_names();
     record["timings"] = {
         {"read_s", loaded.load_seconds}, {"calculate_s", result.seconds}, {"write_s", stopwatch.seconds()}};
-    names.emplace_back("run.json");
-    folder.write_text(names.back(), json_text(record));
+    folder.write_text("run.json", json_text(record));
+    std::vector<std::string> names = folder.staged_names();
     folder.commit();
     return names;
+}
+
+std::string describe_backend(const DoseResult& result) {
+    return labelled_line(
+        "Back end", fmt::format("{} ({}), {:.4g} ms", result.backend, result.device, 1e3 * result.seconds));
+}
+
+std::string describe_outputs(const std::vector<std::string>& names, const std::filesystem::path& directory) {
+    return labelled_line("Wrote", fmt::format("{} in {}", fmt::join(names, ", "), directory.string()));
 }
 
 float highest_dose(const Volume<float>& dose) {

@@ -7,10 +7,6 @@
 namespace braggtrace {
 namespace {
 
-Json vector_json(const Eigen::Vector3d& vector) {
-    return {vector.x(), vector.y(), vector.z()};
-}
-
 Json input_json(const std::filesystem::path& path) {
     if (path.empty()) return nullptr;
     return path == "generic" ? path.string() : std::filesystem::absolute(path).lexically_normal().string();
@@ -47,6 +43,10 @@ std::string_view unit_name(const Beam& beam) {
 
 std::string json_text(const Json& json) {
     return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json vector_json(const Eigen::Vector3d& vector) {
+    return {vector.x(), vector.y(), vector.z()};
 }
 
 Json grid_json(const Grid& grid) {
@@ -134,6 +134,12 @@ std::string labelled_line(std::string_view label, std::string_view text) {
     // Names come from files, and must not steer the terminal.
     std::ranges::replace_if(line, [](unsigned char letter) { return letter < ' '; }, '?');
     return line + '\n';
+}
+
+std::string labelled_lines(std::string_view label, const std::vector<std::string>& lines) {
+    std::string text;
+    for (const std::string& line : lines) text += labelled_line(text.empty() ? label : "", line);
+    return text;
 }
 
 std::string describe_case(const Case& loaded) {

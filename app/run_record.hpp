@@ -12,6 +12,7 @@ using Json = nlohmann::ordered_json;
 /// Indented, with a line end. Bytes that are not UTF-8, as in a path, are replaced.
 std::string json_text(const Json& json);
 
+Json vector_json(const Eigen::Vector3d& vector);
 Json grid_json(const Grid& grid);
 Json beam_json(const Beam& beam);
 
@@ -25,5 +26,7 @@ std::string describe_grid(const Grid& grid);
 std::string describe_beam(const Beam& beam);
 /// One line of such a description, with its end.
 std::string labelled_line(std::string_view label, std::string_view text);
+/// The label goes on the first.
+std::string labelled_lines(std::string_view label, const std::vector<std::string>& lines);
 
 }  // namespace braggtrace

@@ -1,9 +1,10 @@
 find_package(DCMTK REQUIRED CONFIG)
+find_package(PNG REQUIRED)
 find_package(ITK 5.1 REQUIRED COMPONENTS ITKIOMeta ITKIONRRD ITKIONIFTI ITKNIFTI)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(braggtrace_io STATIC ${sources})
-target_link_libraries(braggtrace_io PUBLIC braggtrace_core DCMTK::dcmdata PRIVATE DCMTK::dcmjpeg DCMTK::dcmjpls ${ITK_LIBRARIES})
+target_link_libraries(braggtrace_io PUBLIC braggtrace_core DCMTK::dcmdata PRIVATE PNG::PNG DCMTK::dcmjpeg DCMTK::dcmjpls ${ITK_LIBRARIES})
 target_include_directories(braggtrace_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_compile_definitions(braggtrace_io PRIVATE BRAGGTRACE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(braggtrace_io PRIVATE <Eigen/Geometry> <fmt/format.h> <filesystem> <dcmtk/dcmdata/dctk.h>)

@@ -153,9 +153,8 @@ void OutputFolder::commit() {
 
 bool is_result_name(const std::string& name) {
     static constexpr std::array patterns = {
-        "@(dose|letd|gamma)?(_min|_max|_rbe|_effective)?(_beam_?(-)+([0-9]))?(_rbe|_effective).@(dcm|mha|"
-        "nrrd|nii|nii.gz)",
-        "@(run|report).json", "report.html", "@(dvh|dvh_bands|scenarios|structures).csv"};
+        "@(dose?(_min|_max|_rbe|_beam_?(-)+([0-9]))|letd).@(dcm|mha|nrrd|nii)", "@(run|report).json",
+        "report.html", "@(dvh|structures).csv"};
     return std::ranges::any_of(
         patterns, [&](const char* pattern) { return fnmatch(pattern, name.c_str(), FNM_EXTMATCH) == 0; });
 }

@@ -21,6 +21,7 @@ class OutputFolder {
     /// Where to write the result `name`. Throws InputError if it would replace an input.
     std::filesystem::path stage(const std::string& name);
     void write_text(const std::string& name, std::string_view text);
+    const std::vector<std::string>& staged_names() const { return names_; }
 
     /// Moves the staged files into the folder, and removes the results of an earlier run that they do not
     /// replace: see `is_result_name`. The last file staged, such as run.json, is the first to go and the last
