@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "io/plan_values.hpp"
@@ -19,6 +20,7 @@ class ShifterSettings {
         for (const DicomItem& item : beam.items(DCM_RangeShifterSequence)) {
             const auto [entry, is_new] = shifters_.try_emplace(item.integer(DCM_RangeShifterNumber));
             if (!is_new) throw item.error(DCM_RangeShifterNumber, "is used twice; number the shifters apart");
+            if (item.text(DCM_RangeShifterType) == "ANALOG") analog_.insert(entry->first);
             entry->second = {item.text(DCM_RangeShifterID), "", {}, {}};
         }
         stated_count_ = beam.optional_integer(DCM_NumberOfRangeShifters).value_or(0);
@@ -26,11 +28,14 @@ class ShifterSettings {
 
     void update(const DicomItem& point) {
         for (const DicomItem& item : point.items(DCM_RangeShifterSettingsSequence)) {
-            PlanShifter& shifter = shifters_[item.integer(DCM_ReferencedRangeShifterNumber)];
+            const int number = item.integer(DCM_ReferencedRangeShifterNumber);
+            PlanShifter& shifter = shifters_[number];
             const auto thickness = number_within(item, DCM_RangeShifterWaterEquivalentThickness, 0, 500);
             const auto distance = number_within(item, DCM_IsocenterToRangeShifterDistance, -3000, 3000);
             std::string setting = item.text(DCM_RangeShifterSetting);
             if (setting.empty()) setting = thickness > 0 && shifter.setting.empty() ? "IN" : shifter.setting;
+            // Wedges at the start of their travel may still be in the beam.
+            if (analog_.contains(number) && thickness > 0 && parse_number(setting) == 0) setting = "IN";
             // Another choice of slabs has another thickness.
             if (setting != shifter.setting && !is_in_or_out(setting)) shifter.water_equivalent.reset();
             shifter.setting = setting;
@@ -65,6 +70,7 @@ class ShifterSettings {
     }
 
     std::map<int, PlanShifter> shifters_;
+    std::set<int> analog_;
     int stated_count_ = 0;
 };
 

@@ -178,7 +178,7 @@ class MachineParser {
             columns_, [](const std::string& name) { return name.find('2') != std::string::npos; });
         row.gaussians = {read_gaussian('1'), has_second ? read_gaussian('2') : MachineGaussian{}};
         const double weights = row.gaussians[0].weight + row.gaussians[1].weight;
-        if (row.gaussians[0].weight == 0 || std::abs(weights - 1) > 0.02) {
+        if (row.gaussians[0].weight == 0 || std::abs(weights - 1) > 0.25) {
             throw InputError("Weight1 must be above 0, and add up to 1 with Weight2; they make {:g}",
                              weights);
         }

@@ -147,6 +147,12 @@ TEST_CASE("What a plan omits of a range shifter comes from the user or the machi
     CHECK_THAT(scene.refusal(), contains_text("RangeShifterSetting"));
     shifter.setting = "0000";
     CHECK(scene.load().fields[0].layers[0].slabs.empty());
+
+    shifter = {"Wedges", "0", 8, 200};
+    scene.edit_plan = [](const DicomItem& plan) {
+        first_beam(plan).first_item(DCM_RangeShifterSequence)->put(DCM_RangeShifterType, "ANALOG");
+    };
+    CHECK(slab({}).water_equivalent == 8);
 }
 
 TEST_CASE("The collimator angle turns a block, and not the spots") {
