@@ -14,13 +14,17 @@ namespace {
 /// Times of repeated runs, ms.
 class TimeSamples {
   public:
-    void add(double milliseconds) { sorted_.insert(std::ranges::upper_bound(sorted_, milliseconds), milliseconds); }
+    void add(double milliseconds) {
+        sorted_.insert(std::ranges::upper_bound(sorted_, milliseconds), milliseconds);
+    }
     double median() const { return quantile(0.5); }
     /// From the first quartile to the third.
     double spread() const { return quantile(0.75) - quantile(0.25); }
 
   private:
-    double quantile(double share) const { return sorted_[std::lround(share * static_cast<double>(sorted_.size() - 1))]; }
+    double quantile(double share) const {
+        return sorted_[std::lround(share * static_cast<double>(sorted_.size() - 1))];
+    }
 
     std::vector<double> sorted_;
 };
@@ -49,10 +53,12 @@ BenchTimes run_benchmark(const DoseJob& job, Engine& engine, bool with_let, int 
     Buffer<float> dose(job.grid.voxel_count(), 0);
     Buffer<float> let(with_let ? dose.size() : 0, 0);
     const std::array pins{engine.pin(std::as_bytes(std::span(job.patient->codes.values))),
-                          engine.pin(std::as_bytes(std::span(dose))), engine.pin(std::as_bytes(std::span(let)))};
+                          engine.pin(std::as_bytes(std::span(dose))),
+                          engine.pin(std::as_bytes(std::span(let)))};
     BenchTimes times;
     times.totals.emplace_back("host", time_warm(repeats, [&] { engine.calculate(job, dose, let); }));
-    times.totals.emplace_back("resident", time_warm(repeats, [&] { engine.repeat_resident(job, with_let, nullptr); }));
+    times.totals.emplace_back("resident",
+                              time_warm(repeats, [&] { engine.repeat_resident(job, with_let, nullptr); }));
     for (int repeat = 0; repeat < repeats; ++repeat) {
         std::vector<StageTime> stages;
         engine.repeat_resident(job, with_let, &stages);
@@ -66,7 +72,8 @@ BenchTimes run_benchmark(const DoseJob& job, Engine& engine, bool with_let, int 
 }
 
 void print_bench_json(const BenchTimes& times, const Engine& engine, int repeats) {
-    nlohmann::ordered_json json{{"backend", engine.backend()}, {"device", engine.device()}, {"repeats", repeats}};
+    nlohmann::ordered_json json{
+        {"backend", engine.backend()}, {"device", engine.device()}, {"repeats", repeats}};
     for (const auto& [name, samples] : times.totals) {
         json[name + "_ms"] = samples.median();
         json[name + "_spread_ms"] = samples.spread();
@@ -77,7 +84,8 @@ void print_bench_json(const BenchTimes& times, const Engine& engine, int repeats
 }
 
 void print_bench_table(const BenchTimes& times, const Engine& engine, int repeats) {
-    fmt::print("{} ({}): medians of {} warm runs, with the range between their quartiles\n", engine.backend(), engine.device(), repeats);
+    fmt::print("{} ({}): medians of {} warm runs, with the range between their quartiles\n", engine.backend(),
+               engine.device(), repeats);
     const auto print_row = [](const std::string& name, const TimeSamples& samples) {
         fmt::print("{:22}{:10.3f} ms  ({:.3f})\n", name, samples.median(), samples.spread());
     };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <ranges>
 
 #include "core/calibration.hpp"
 #include "core/dose_grid.hpp"
@@ -17,14 +18,16 @@ bool has_external(std::span<const Structure> structures) {
     return std::ranges::any_of(structures, &Structure::is_external);
 }
 
-/// Fills what lies outside all the structures that `keeps` selects, in slice `k`.
+/// Fills slice `k` where it lies outside all the structures that `keeps` selects. A voxel is inside if it is
+/// so on any of `probes`, which are one grid, moved a little.
 template <class T, class Select>
-void fill_outside(std::span<const Structure> structures, Select keeps, const Grid& grid, int k, T* values,
-                  T filler) {
+void fill_outside(std::span<const Structure> structures, Select keeps, std::span<const Grid> probes, int k,
+                  T* values, T filler) {
+    const Grid& grid = probes.front();
     std::vector<VoxelRun> kept;
-    for (const Structure& structure : structures)
-        if (keeps(structure))
-            std::ranges::copy(rasterise_slice(structure, grid, k), std::back_inserter(kept));
+    for (const Structure& structure : structures | std::views::filter(keeps))
+        for (const Grid& probe : probes)
+            std::ranges::copy(rasterise_slice(structure, probe, k), std::back_inserter(kept));
     sort_runs(kept);
     T* next = values + grid.offset(0, 0, k);
     for (const VoxelRun& run : kept) {
@@ -117,7 +120,7 @@ PreparedPatient prepare_patient(Volume<std::int16_t> hu, const Calibration& cali
             if (!runs.empty()) is_painted[rank] = true;
         }
         if (has_external(structures))
-            fill_outside(structures, is_kept, codes.grid, k, codes.values.data(), air_hu);
+            fill_outside(structures, is_kept, {&codes.grid, 1}, k, codes.values.data(), air_hu);
     });
 
     for (int rank = 0; rank < std::ssize(overrides); ++rank) {
@@ -136,8 +139,12 @@ PreparedPatient prepare_patient(Volume<std::int16_t> hu, const Calibration& cali
 
 void zero_outside_external(std::span<const Structure> structures, const Grid& grid, std::span<float> values) {
     if (!has_external(structures)) return;
+    // The centre, and a tetrahedron of points well within the voxel.
+    std::vector<Grid> probes{grid};
+    for (const Eigen::Vector3d& corner : {Eigen::Vector3d(1, 1, 1), {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}})
+        probes.push_back({grid.size, grid.patient_from_index() * (0.4 * corner), grid.steps});
     parallel_for(grid.size.z(), [&](int k) {
-        fill_outside(structures, std::mem_fn(&Structure::is_external), grid, k, values.data(), 0.f);
+        fill_outside(structures, std::mem_fn(&Structure::is_external), probes, k, values.data(), 0.f);
     });
 }
 

@@ -34,7 +34,8 @@ struct PreparedPatient {
 PreparedPatient prepare_patient(Volume<std::int16_t> hu, const Calibration& calibration,
                                 std::span<const Structure> structures);
 
-/// Sets a dose or LET to zero outside the external contour. Does nothing if there is none.
+/// Sets a dose or LET to zero outside the external contour. Does nothing if there is none. Voxels that the
+/// contour cuts keep their value, or the skin's dose would be interpolated between it and zero.
 void zero_outside_external(std::span<const Structure> structures, const Grid& grid, std::span<float> values);
 
 }  // namespace braggtrace

@@ -20,7 +20,9 @@ struct Grid {
         return (static_cast<std::size_t>(k) * size.y() + j) * size.x() + i;
     }
     Eigen::Vector3d spacing() const { return steps.colwise().norm(); }
-    Eigen::Affine3d patient_from_index() const { return Eigen::Translation3d(origin) * Eigen::Affine3d(steps); }
+    Eigen::Affine3d patient_from_index() const {
+        return Eigen::Translation3d(origin) * Eigen::Affine3d(steps);
+    }
     Eigen::Affine3d index_from_patient() const { return patient_from_index().inverse(); }
     /// The voxels' outer faces, in index coordinates.
     Eigen::AlignedBox3d index_box() const {

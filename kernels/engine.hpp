@@ -58,8 +58,8 @@ class Engine {
     /// one copy, so it pays only for memory that is used again.
     virtual std::shared_ptr<void> pin(std::span<const std::byte> memory) = 0;
 
-    /// For benchmarks: repeats the job of the last `calculate` with the CT still on the device, and leaves the
-    /// results there. If `stages` is not null, it gets the time of each.
+    /// For benchmarks: repeats the job of the last `calculate` with the CT still on the device, and leaves
+    /// the results there. If `stages` is not null, it gets the time of each.
     virtual void repeat_resident(const DoseJob& job, bool with_let, std::vector<StageTime>* stages) = 0;
 };
 

@@ -6,7 +6,9 @@
 namespace braggtrace {
 
 GpuSurvey survey_gpus() {
-    return {{}, "no CUDA", "this build has no CUDA back end; install the CUDA Toolkit, put nvcc on PATH and build again"};
+    return {{},
+            "no CUDA",
+            "this build has no CUDA back end; install the CUDA Toolkit, put nvcc on PATH and build again"};
 }
 
 std::unique_ptr<Engine> make_cuda_engine(int /*gpu_id*/) {

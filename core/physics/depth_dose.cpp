@@ -8,7 +8,8 @@ DepthDoseRecipe make_depth_dose_recipe(double energy, double energy_sigma, const
                                        const WaterView& water) {
     constexpr double gray_per_mev_per_mm3 = 1.602176634e-7;  // in water
     const double range = water_range(energy, water);
-    const double range_sigma = (water_range(energy + energy_sigma, water) - water_range(energy - energy_sigma, water)) / 2;
+    const double range_sigma =
+        (water_range(energy + energy_sigma, water) - water_range(energy - energy_sigma, water)) / 2;
     // Protons are lost as survival^ratio; what the extra interactions give off starts, on average, halfway.
     const double extra_loss = std::pow(shifters.water_survival, shifters.nuclear_ratio - 1);
 

@@ -32,8 +32,8 @@ struct DepthDoseRecipe {
     float scale;        ///< from the base data to Gy mm² per proton
     float core_factor;  ///< for a shifter's nuclear interactions beyond water's
     float shifter_halo_factor;
-    Bracket energy;                      ///< at the nozzle exit
-    Bracket exit_energy;                 ///< behind the shifters
+    Bracket energy;                     ///< at the nozzle exit
+    Bracket exit_energy;                ///< behind the shifters
     Bracket birth_energy[birthplaces];  ///< within them
 
     BT_HOST_DEVICE float birth_range(int place) const {
@@ -72,7 +72,8 @@ BT_HOST_DEVICE float integral_depth_dose(const DepthDoseRecipe& recipe, const Wa
         const float excess = sigmas * spread;
         const WaterDoseLookup at(water.doses, recipe.energy, quotient(depth, recipe.range * (1 + excess)));
         float value = at([](const WaterDoseRow& row) { return row.dose; });
-        if (quantity == Quantity::dose_times_let) value *= at([](const WaterDoseRow& row) { return row.let; });
+        if (quantity == Quantity::dose_times_let)
+            value *= at([](const WaterDoseRow& row) { return row.let; });
         sum += weight * value * (1 + height_exponent * excess);
         weights += weight;
     }
@@ -103,7 +104,8 @@ BT_HOST_DEVICE DepthDose depth_dose(const DepthDoseRecipe& recipe, const WaterVi
             }
         }
         const float survival = decay(born);
-        for (float& dose : result.halo.shifter) dose *= total * recipe.shifter_halo_factor * (1 - survival) / born;
+        for (float& dose : result.halo.shifter)
+            dose *= total * recipe.shifter_halo_factor * (1 - survival) / born;
         untouched *= survival;
     }
 

@@ -14,11 +14,11 @@ struct FanGeometry {
     int width;
     int height;
     int intervals;
-    float left;   ///< x of the first ray on the isocentre plane, mm
-    float front;  ///< its y, mm
-    float pitch;  ///< between rays on the isocentre plane, mm
-    float start;  ///< z of the first plane, mm
-    float step;   ///< between planes, mm
+    float left;          ///< x of the first ray on the isocentre plane, mm
+    float front;         ///< its y, mm
+    float pitch;         ///< between rays on the isocentre plane, mm
+    float start;         ///< z of the first plane, mm
+    float step;          ///< between planes, mm
     float divergence_x;  ///< 1 over the source distance, 1/mm
     float divergence_y;
 
@@ -46,8 +46,8 @@ struct FanGeometry {
     /// The column, row and plane of a point downstream of both sources.
     BT_HOST_DEVICE Point locate(Point p) const {
         const float per_pitch = quotient(1, pitch);
-        return {(quotient(p.x, scale_x(p.z)) - left) * per_pitch, (quotient(p.y, scale_y(p.z)) - front) * per_pitch,
-                (p.z - start) * quotient(1, step)};
+        return {(quotient(p.x, scale_x(p.z)) - left) * per_pitch,
+                (quotient(p.y, scale_y(p.z)) - front) * per_pitch, (p.z - start) * quotient(1, step)};
     }
 };
 

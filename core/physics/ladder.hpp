@@ -21,7 +21,9 @@ BT_HOST_DEVICE constexpr float rung_variance(int rung) {
 constexpr int rung_radius(int rung) {
     if (rung <= 1) return rung;
     int radius = 1;
-    while ((static_cast<float>(radius) + 0.5f) * (static_cast<float>(radius) + 0.5f) < 9 * rung_variance(rung)) ++radius;
+    while ((static_cast<float>(radius) + 0.5f) * (static_cast<float>(radius) + 0.5f) <
+           9 * rung_variance(rung))
+        ++radius;
     return radius;
 }
 

@@ -51,14 +51,16 @@ struct PatientView {
         const Bracket x = straddle(index.x, 0);
         const Bracket y = straddle(index.y, 1);
         const Bracket z = straddle(index.z, 2);
-        const std::int16_t* corner = codes + (static_cast<std::int64_t>(z.lower * size[1] + y.lower) * size[0] + x.lower);
+        const std::int16_t* corner =
+            codes + (static_cast<std::int64_t>(z.lower * size[1] + y.lower) * size[0] + x.lower);
         const auto along_x = [&](const std::int16_t* voxel) {
             return mix(material(voxel[0]), material(voxel[1]), x.fraction);
         };
         const auto in_slice = [&](const std::int16_t* voxel) {
             return mix(along_x(voxel), along_x(voxel + size[0]), y.fraction);
         };
-        return mix(free_air(), mix(in_slice(corner), in_slice(corner + size[0] * size[1]), z.fraction), inside);
+        return mix(free_air(), mix(in_slice(corner), in_slice(corner + size[0] * size[1]), z.fraction),
+                   inside);
     }
 
     BT_HOST_DEVICE Material material(int code) const {

@@ -11,8 +11,8 @@ double water_scattering_power(double residual_range);
 /// Moments after `length` mm in which the angle's variance grows evenly by `gain`.
 BT_HOST_DEVICE PhaseSpace scattered(const PhaseSpace& before, float length, float gain) {
     const PhaseSpace free = before.drifted(length);
-    return {free.position_variance + gain * length * length * (1 / 3.0f), free.covariance + gain * length * 0.5f,
-            free.angle_variance + gain};
+    return {free.position_variance + gain * length * length * (1 / 3.0f),
+            free.covariance + gain * length * 0.5f, free.angle_variance + gain};
 }
 
 /// What a ray has crossed on its way to a point, whatever the protons' energy.
@@ -33,10 +33,14 @@ class RayIntegrator {
         const float loss = mean.stopping_power * length;
         lever_ = scattered(lever_, length, gain);
         lever_times_depth_ = scattered(lever_times_depth_, length, gain * (depth_ + 0.5f * loss));
+        mass_moment_ += length * (mass_ + 0.5f * loss);
+        mass_ += loss;
         depth_ += loss;
     }
 
     BT_HOST_DEVICE float depth() const { return depth_; }
+    /// ∫ stopping power × distance to the point along the ray, mm².
+    BT_HOST_DEVICE float mass_moment() const { return mass_moment_; }
 
     BT_HOST_DEVICE RayPoint point() const {
         const float lever = lever_.position_variance;
@@ -45,6 +49,8 @@ class RayIntegrator {
 
   private:
     float depth_ = 0;
+    float mass_ = 0;
+    float mass_moment_ = 0;
     PhaseSpace lever_;
     PhaseSpace lever_times_depth_;
 };
@@ -72,13 +78,5 @@ struct LayerScattering {
 };
 
 LayerScattering layer_scattering(double range);
-
-/// How much wider, in variance, the nuclear halo is than in water at the same water-equivalent depth. The
-/// point's lever must be that of stopping power, which in water is depth³/3.
-BT_HOST_DEVICE float halo_stretch(const RayPoint& point) {
-    // Holds the ratio at 1 over the first centimetres, where there is little halo and air would dominate.
-    constexpr float shallow = 20.0f * 20 * 20;
-    return quotient(3 * point.lever + shallow, point.depth * square(point.depth) + shallow);
-}
 
 }  // namespace braggtrace

@@ -11,8 +11,8 @@ namespace braggtrace {
 namespace {
 
 struct SlabComposition {
-    double mass_stopping_power;  ///< over water's, at 100 MeV
-    double radiation_length;     ///< g/cm²
+    double mass_stopping_power;   ///< over water's, at 100 MeV
+    double radiation_length;      ///< g/cm²
     Eigen::Vector3d mass_shares;  ///< hydrogen, carbon, oxygen
 };
 
@@ -73,8 +73,8 @@ ShifterPassage pass_shifters(std::span<const Slab> slabs, double range, double b
     double water_interactions = 0;
     for (const Slab& slab : in_order) {
         const double thickness = slab_thickness(slab);
-        const double scattering_length =
-            thickness * slab.density * water_radiation_length / composition_of(slab.material).radiation_length;
+        const double scattering_length = thickness * slab.density * water_radiation_length /
+                                         composition_of(slab.material).radiation_length;
         for (int slice = 0; slice < slices; ++slice) {
             const double progress = (slice + 0.5) / slices;
             const double residual = range - crossed - progress * slab.water_equivalent;

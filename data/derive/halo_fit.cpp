@@ -86,7 +86,9 @@ GaussianMixture fit_profile(const MonteCarloTable& table, double depth) {
         variances[i + 1] = std::ldexp(first_halo, i);
         parts.col(i) = gaussian_enclosed(table.radii, variances[i + 1]);
     }
-    const auto fit = [&](double core) { return fit_shares(parts, gaussian_enclosed(table.radii, core), target); };
+    const auto fit = [&](double core) {
+        return fit_shares(parts, gaussian_enclosed(table.radii, core), target);
+    };
     variances[0] = minimise([&](double core) { return fit(core).residual; }, 0.01 * guess, 1.5 * guess);
 
     const ArrayXd halo_shares = fit(variances[0]).shares;
@@ -101,8 +103,11 @@ ArrayXd fit_halo_shares(const MonteCarloTable& table, double depth) {
     const GaussianMixture profile = fit_profile(table, depth);
     const double core = profile.variances[0] + spot_variance;
     MatrixXd parts(table.radii.size(), halo_classes);
-    for (int i = 0; i < halo_classes; ++i) parts.col(i) = gaussian_enclosed(table.radii, core + square(halo_sigma(i)));
-    return fit_shares(parts, gaussian_enclosed(table.radii, core), profile.enclosed(table.radii, spot_variance)).shares;
+    for (int i = 0; i < halo_classes; ++i)
+        parts.col(i) = gaussian_enclosed(table.radii, core + square(halo_sigma(i)));
+    return fit_shares(parts, gaussian_enclosed(table.radii, core),
+                      profile.enclosed(table.radii, spot_variance))
+        .shares;
 }
 
 ArrayXd fit_birth_rates(const MonteCarloTable& upper, const MonteCarloTable& lower, double depth) {
@@ -121,7 +126,9 @@ ArrayXd fit_birth_rates(const MonteCarloTable& upper, const MonteCarloTable& low
     }
     // The slab's Coulomb scattering blurs all that is born behind it, by an amount that is fitted too.
     const ArrayXd target = with_slab.enclosed(upper.radii, 0);
-    const auto fit = [&](double blur) { return fit_shares(parts, without_slab.enclosed(upper.radii, blur), target); };
+    const auto fit = [&](double blur) {
+        return fit_shares(parts, without_slab.enclosed(upper.radii, blur), target);
+    };
     const double blur = minimise([&](double trial) { return fit(trial).residual; }, 0, core);
     const ArrayXd shares = fit(blur).shares;
     const double total = std::max(shares.sum(), 1e-12);

@@ -16,7 +16,8 @@ namespace {
 using Eigen::ArrayXd;
 using Tables = std::vector<MonteCarloTable>;
 
-constexpr auto credit = "# Written by derive-water from tables calculated with MCsquare (UCLouvain, Apache-2.0).";
+constexpr auto credit =
+    "# Written by derive-water from tables calculated with MCsquare (UCLouvain, Apache-2.0).";
 
 /// The value at `depth` of a cubic fitted to the bins' means nearby. Its window is four bins at the surface
 /// and the peak, where it only interpolates, and wider in the plateau, where it also takes out noise.
@@ -79,7 +80,8 @@ void write_halos(const Tables& tables, const std::filesystem::path& file) {
             const double relative = relative_depth(row, water_halo_rows);
             const ArrayXd shares = fit_halo_shares(table, relative * table.range());
             const ArrayXd rates = birth_rates(tables, index, relative);
-            out.print("{},{:.2f},{:.4f},{:.6f}\n", table.energy, relative, fmt::join(shares, ","), fmt::join(rates, ","));
+            out.print("{},{:.2f},{:.4f},{:.6f}\n", table.energy, relative, fmt::join(shares, ","),
+                      fmt::join(rates, ","));
         }
     }
 }

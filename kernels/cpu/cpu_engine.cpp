@@ -26,16 +26,21 @@ T* room_for(Buffer<T>& buffer, std::size_t count) {
 /// Runs `task(first, end)` over the voxels of a grid, a slice at a time.
 template <class Task>
 void for_each_slice(const Grid& grid, Task task) {
-    parallel_for(grid.size.z(), [&](int slice) { task(grid.offset(0, 0, slice), grid.offset(0, 0, slice + 1)); });
+    parallel_for(grid.size.z(),
+                 [&](int slice) { task(grid.offset(0, 0, slice), grid.offset(0, 0, slice + 1)); });
 }
 
 /// Takes one fan at a time through all stages, so that memory does not grow with the number of beams.
 class CpuEngine final : public Engine {
   public:
     std::string backend() const override { return "cpu"; }
-    std::string device() const override { return fmt::format("CPU, {} thread{}", thread_count(), thread_count() == 1 ? "" : "s"); }
+    std::string device() const override {
+        return fmt::format("CPU, {} thread{}", thread_count(), thread_count() == 1 ? "" : "s");
+    }
 
-    void calculate(const DoseJob& job, std::span<float> dose, std::span<float> let) override { run(job, {}, dose, let, nullptr); }
+    void calculate(const DoseJob& job, std::span<float> dose, std::span<float> let) override {
+        run(job, {}, dose, let, nullptr);
+    }
 
     void calculate_envelope(const DoseJob& job, std::span<const Scenario> scenarios, std::span<float> lowest,
                             std::span<float> highest, const ScenarioVisitor& visit) override {
@@ -43,7 +48,8 @@ class CpuEngine final : public Engine {
         for (int index = 0; index < std::ssize(scenarios); ++index) {
             run(job, scenarios[index], dose, {}, nullptr);
             for_each_slice(job.grid, [&](std::size_t first, std::size_t end) {
-                for (std::size_t i = first; i < end; ++i) widen_envelope(dose[i], index == 0, lowest[i], highest[i]);
+                for (std::size_t i = first; i < end; ++i)
+                    widen_envelope(dose[i], index == 0, lowest[i], highest[i]);
             });
             if (visit) visit(index, dose);
         }
@@ -64,15 +70,18 @@ class CpuEngine final : public Engine {
         Buffer<float> deposits;
     };
 
-    void run(const DoseJob& job, const Scenario& scenario, std::span<float> dose, std::span<float> let, std::vector<StageTime>* stages) {
+    void run(const DoseJob& job, const Scenario& scenario, std::span<float> dose, std::span<float> let,
+             std::vector<StageTime>* stages) {
         stages_ = stages;
         stage_start_ = std::chrono::steady_clock::now();
         const Schedule schedule(job, scenario);
-        const JobView view{view_of(*job.patient), schedule.sources.data(), schedule.spots.data(), schedule.shadows.data(), &variance_ladder()};
+        const JobView view{view_of(*job.patient), schedule.sources.data(), schedule.spots.data(),
+                           schedule.shadows.data(), &variance_ladder()};
         end_stage("plan");
 
         std::vector<cpu::Channel> channels{prepare_channel(job.grid, schedule, Quantity::dose, dose)};
-        if (!let.empty()) channels.push_back(prepare_channel(job.grid, schedule, Quantity::dose_times_let, let));
+        if (!let.empty())
+            channels.push_back(prepare_channel(job.grid, schedule, Quantity::dose_times_let, let));
         for (const Fan& fan : schedule.fans) add_fan(view, fan, job.grid, channels);
         if (let.empty()) return;
         for_each_slice(job.grid, [&](std::size_t first, std::size_t end) {
@@ -81,42 +90,63 @@ class CpuEngine final : public Engine {
         end_stage("transfer");
     }
 
-    cpu::Channel prepare_channel(const Grid& grid, const Schedule& schedule, Quantity quantity, std::span<float> result) {
+    cpu::Channel prepare_channel(const Grid& grid, const Schedule& schedule, Quantity quantity,
+                                 std::span<float> result) {
         ChannelMemory& memory = channel_memory_.at(static_cast<int>(quantity));
         const std::size_t entries = schedule.layers.size() * depth_bins;
-        const DepthTables tables{room_for(memory.core_tables, entries), room_for(memory.halo_tables, entries)};
-        parallel_for(static_cast<int>(schedule.layers.size()), [&](int layer) { cpu::tabulate_layer(schedule.layers[layer], layer, quantity, tables); });
+        const DepthTables tables{room_for(memory.core_tables, entries),
+                                 room_for(memory.halo_tables, entries)};
+        parallel_for(static_cast<int>(schedule.layers.size()), [&](int layer) {
+            cpu::tabulate_layer(schedule.layers[layer], layer, quantity, tables);
+        });
         end_stage("tables");
 
         std::size_t deposits = 0;
-        for (const Fan& fan : schedule.fans) deposits = std::max(deposits, fan.deposit_arrays() * fan.cells());
-        for_each_slice(grid, [&](std::size_t first, std::size_t end) { std::fill(&result[first], result.data() + end, 0.0f); });
+        for (const Fan& fan : schedule.fans)
+            deposits = std::max(deposits, fan.deposit_arrays() * fan.cells());
+        for_each_slice(grid, [&](std::size_t first, std::size_t end) {
+            std::fill(&result[first], result.data() + end, 0.0f);
+        });
         end_stage("clear");
         return {tables, room_for(memory.deposits, deposits), result.data()};
     }
 
     void add_fan(const JobView& view, Fan fan, const Grid& grid, std::span<const cpu::Channel> channels) {
         const std::size_t traced = fan.cells() + fan.geometry.rays();
-        float* memory = room_for(trace_, std::max(3 * traced, static_cast<std::size_t>(fan.window.rays()) * fan.geometry.planes()));
-        const TraceArrays trace{memory, memory + traced, memory + 2 * traced};
+        float* memory =
+            room_for(trace_, std::max(3 * traced + fan.cell(0, fan.geometry.nodes()),
+                                      static_cast<std::size_t>(fan.window.rays()) * fan.geometry.planes()));
+        const TraceArrays trace{memory, memory + traced, memory + 2 * traced, memory + 3 * traced};
         fan.geometry.intervals = trace_until_spent(view, fan, trace);
         end_stage("trace");
 
         const FanGeometry& geometry = fan.geometry;
         float* spreads = room_for(spreads_, static_cast<std::size_t>(fan.sources) * geometry.nodes());
-        parallel_for(fan.sources, [&](int source) { cpu::spread_source(view, fan, trace, source, spreads); });
+        std::vector<float> least_depths(geometry.nodes());
+        for (int node = 0; node < geometry.nodes(); ++node)
+            least_depths[node] =
+                Eigen::ArrayXf::Map(trace.depth + fan.cell(0, node * planes_per_interval), geometry.rays())
+                    .minCoeff();
+        parallel_for(fan.sources, [&](int source) {
+            cpu::spread_source(view, fan, trace, least_depths, source, spreads);
+        });
         end_stage("spread");
         const int tiles_across = (geometry.width + cpu::tile - 1) / cpu::tile;
         parallel_for(tiles_across * ((geometry.height + cpu::tile - 1) / cpu::tile), [&](int index) {
-            cpu::deposit_tile(view, fan, trace, spreads, index % tiles_across * cpu::tile, index / tiles_across * cpu::tile, channels);
+            cpu::deposit_tile(view, fan, trace, spreads, index % tiles_across * cpu::tile,
+                              index / tiles_across * cpu::tile, channels);
         });
         end_stage(fan.kind == FanKind::core ? "fluence and deposit" : "halo deposit");
 
         float* fan_dose = memory;  // The trace has served its purpose.
         for (const cpu::Channel& channel : channels) {
-            parallel_for(geometry.planes(), [&](int plane) { cpu::superpose_plane(*view.ladder, fan, plane, channel.deposits, fan_dose); });
+            parallel_for(geometry.planes(), [&](int plane) {
+                cpu::superpose_plane(*view.ladder, fan, plane, channel.deposits, fan_dose);
+            });
             end_stage(fan.kind == FanKind::core ? "superposition" : "halo superposition");
-            parallel_for(grid.size.z(), [&](int slice) { cpu::transfer_slice(fan, fan_dose, grid.size.x(), grid.size.y(), slice, channel.grid_dose); });
+            parallel_for(grid.size.z(), [&](int slice) {
+                cpu::transfer_slice(fan, fan_dose, grid.size.x(), grid.size.y(), slice, channel.grid_dose);
+            });
             end_stage(fan.kind == FanKind::core ? "transfer" : "halo transfer");
         }
     }
@@ -125,10 +155,12 @@ class CpuEngine final : public Engine {
     int trace_until_spent(const JobView& view, const Fan& fan, const TraceArrays& trace) {
         tracers_.resize(fan.geometry.rays());
         int interval = 0;
-        for (std::atomic<bool> any_unspent = true; any_unspent && interval < fan.geometry.intervals; ++interval) {
+        for (std::atomic<bool> any_unspent = true; any_unspent && interval < fan.geometry.intervals;
+             ++interval) {
             any_unspent = false;
             parallel_for(fan.geometry.height, [&](int row) {
-                if (cpu::trace_row(view.patient, fan, row, interval, tracers_.data(), trace)) any_unspent = true;
+                if (cpu::trace_row(view.patient, fan, row, interval, tracers_.data(), trace))
+                    any_unspent = true;
             });
         }
         return interval;
@@ -137,7 +169,8 @@ class CpuEngine final : public Engine {
     void end_stage(std::string_view name) {
         if (stages_ == nullptr) return;
         const auto start = std::exchange(stage_start_, std::chrono::steady_clock::now());
-        add_stage_time(*stages_, name, std::chrono::duration<double, std::milli>(stage_start_ - start).count());
+        add_stage_time(*stages_, name,
+                       std::chrono::duration<double, std::milli>(stage_start_ - start).count());
     }
 
     std::array<ChannelMemory, 2> channel_memory_;

@@ -1,46 +1,95 @@
-#include "kernels/stages/fluence.hpp"
-
 #include <algorithm>
 
 #include "kernels/cpu/stages.hpp"
 
 namespace braggtrace::cpu {
+namespace {
 
-BT_VECTORISED void sum_fluence(const JobView& job, const Fan& fan, const Source& source, int node, float spread, int left,
-                               int top, FluenceTile& fluence) {
-    const FanGeometry geometry = fan.geometry;
-    const NodeOptics optics(job, fan, source, node, spread);
-    const int columns = std::min(tile, geometry.width - left);
-    const int rows = std::min(tile, geometry.height - top);
-    fluence = {{}, rows, 0};
+/// The sums over the spots of protons × x × y. A spare row at each end lets vectors read one ray to the side.
+struct SpotSums {
+    alignas(64) float values[(tile + 2) * tile] = {};
+    int first_row = tile;
+    int end_row = 0;
 
-    for (const Spot spot : std::span(job.spots + source.first_spot, source.spots)) {
-        if (!optics.y.touches(spot.y, geometry.ray_y(top), geometry.ray_y(top + rows - 1)) ||
-            !optics.x.touches(spot.x, geometry.ray_x(left), geometry.ray_x(left + columns - 1)))
-            continue;
+    float* row(int index) { return values + (index + 1) * tile; }
+
+    void add(const FanGeometry& geometry, const NodeOptics& optics, const NodeTile& at, Spot spot) {
         alignas(64) float along_x[tile];
         alignas(64) float along_y[tile];
 #pragma omp simd
         for (int i = 0; i < tile; ++i) {
-            along_x[i] = optics.x(geometry.ray_x(left + i) - spot.x);
-            along_y[i] = optics.y(geometry.ray_y(top + i) - spot.y) * spot.protons;
+            along_x[i] = optics.x(geometry.ray_x(at.left + i) - spot.x);
+            along_y[i] = optics.y(geometry.ray_y(at.top + i) - spot.y) * spot.protons;
         }
-        const auto row_at = [&](float y) {
-            return static_cast<int>(clamped((y - geometry.ray_y(top)) / geometry.pitch + 1, 0, static_cast<float>(rows)));
+        const auto row_after = [&](float y) {
+            return static_cast<int>(clamped((y - geometry.ray_y(at.top)) * (1 / geometry.pitch) + 1, 0,
+                                            static_cast<float>(at.rows)));
         };
-        const int first = row_at(spot.y - optics.y.radius());
-        const int end = row_at(spot.y + optics.y.radius());
-        for (int row = first; row < end; ++row) {
+        const int first = row_after(spot.y - optics.y.radius());
+        const int end = row_after(spot.y + optics.y.radius());
+        for (int y = first; y < end; ++y) {
+            float* sums = row(y);
 #pragma omp simd
-            for (int i = 0; i < tile; ++i) fluence.rows[row][i] += along_y[row] * along_x[i];
+            for (int i = 0; i < tile; ++i) sums[i] += along_y[y] * along_x[i];
         }
-        fluence.first_row = std::min(fluence.first_row, first);
-        fluence.end_row = std::max(fluence.end_row, end);
+        first_row = std::min(first_row, first);
+        end_row = std::max(end_row, end);
     }
+};
 
-    for (int row = fluence.first_row; row < fluence.end_row; ++row) {
+void fill_detours(const NodeOptics& optics, const NodeTile& at, float pitch, SpotSums& sums, int y,
+                  float* detours) {
+    const float* here = sums.row(y);
+    const float* front = sums.row(std::max(y - 1, 0));
+    const float* back = sums.row(std::min(y + 1, at.rows - 1));
+    const bool is_edge_y = y == 0 || y == at.rows - 1;
+    const auto detour_at = [&](int i, int left, int right, bool is_edge_x) {
+        return optics.detour_among({here[left], here[right], front[i], back[i], is_edge_x, is_edge_y},
+                                   {at.slopes_x[y][i], at.slopes_y[y][i]}, pitch);
+    };
 #pragma omp simd
-        for (int i = 0; i < columns; ++i) fluence.rows[row][i] = optics.fluence(job, fan, left + i, top + row, fluence.rows[row][i]);
+    for (int i = 0; i < tile; ++i) detours[i] = detour_at(i, i - 1, i + 1, false);
+    for (const int i : {0, at.columns - 1})
+        detours[i] = detour_at(i, std::max(i - 1, 0), std::min(i + 1, at.columns - 1), true);
+}
+
+}  // namespace
+
+BT_VECTORISED void visit_node(const Fan& fan, const TraceArrays& trace, int node, NodeTile& at) {
+    at.node = node;
+    for (int y = 0; y < at.rows && fan.kind == FanKind::core; ++y) {
+        for (int i = 0; i < at.columns; ++i) {
+            const Slope slope =
+                slope_across(fan.geometry, trace.mass_moments(fan, node), at.left + i, at.top + y);
+            at.slopes_x[y][i] = slope.x;
+            at.slopes_y[y][i] = slope.y;
+        }
+    }
+}
+
+BT_VECTORISED void sum_fluence(const JobView& job, const Fan& shared_fan, const Source& source, float spread,
+                               const NodeTile& at, FluenceTile& result) {
+    const Fan fan = shared_fan;  // A copy, which the stores below cannot alias.
+    const FanGeometry& geometry = fan.geometry;
+    const NodeOptics optics(job, fan, source, at.node, spread);
+    SpotSums sums;
+    for (const Spot spot : std::span(job.spots + source.first_spot, source.spots))
+        if (optics.y.touches(spot.y, geometry.ray_y(at.top), geometry.ray_y(at.top + at.rows - 1)) &&
+            optics.x.touches(spot.x, geometry.ray_x(at.left), geometry.ray_x(at.left + at.columns - 1)))
+            sums.add(geometry, optics, at, spot);
+
+    // The slope of the fluence reaches one row further than the fluence does.
+    result.first_row = std::max(sums.first_row - 1, 0);
+    result.end_row = sums.end_row > 0 ? std::min(sums.end_row + 1, at.rows) : 0;
+    for (int y = result.first_row; y < result.end_row; ++y) {
+        FluenceTile::Row& row = result.rows[y];
+        const float* open = sums.row(y);
+#pragma omp simd
+        for (int i = 0; i < tile; ++i)
+            row.fluence[i] = optics.open_fluence(fan, at.left + i, at.top + y, open[i]);
+        for (int i = 0; i < at.columns && fan.shadow_rungs > 0; ++i)
+            row.fluence[i] *= optics.transmission(job, fan, at.left + i, at.top + y);
+        if (fan.kind == FanKind::core) fill_detours(optics, at, geometry.pitch, sums, y, row.detour);
     }
 }
 

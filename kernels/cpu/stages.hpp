@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "kernels/stages/fluence.hpp"
 #include "kernels/stages/trace.hpp"
 #include "kernels/stages/views.hpp"
 
@@ -17,7 +18,7 @@
 namespace braggtrace::cpu {
 
 /// The side of the tiles of rays that a thread takes through all planes; they stay in its cache.
-inline constexpr int tile = 32;
+inline constexpr int tile = fluence_tile;
 
 /// The memory of one quantity on the fan at hand.
 struct Channel {
@@ -29,27 +30,57 @@ struct Channel {
 void tabulate_layer(const DepthDoseRecipe& recipe, int layer, Quantity quantity, const DepthTables& tables);
 
 /// Takes a row of rays through an interval. Returns whether any of them was still unspent at its start.
-bool trace_row(const PatientView& patient, const Fan& fan, int row, int interval, RayTracer* tracers, const TraceArrays& trace);
+bool trace_row(const PatientView& patient, const Fan& fan, int row, int interval, RayTracer* tracers,
+               const TraceArrays& trace);
 
-/// Fills a source's spread on each node.
-void spread_source(const JobView& job, const Fan& fan, const TraceArrays& trace, int source, float* spreads);
+/// Fills a source's spread on each node that will be read. `least_depths` has each node's.
+void spread_source(const JobView& job, const Fan& fan, const TraceArrays& trace,
+                   std::span<const float> least_depths, int source, float* spreads);
 
-/// The fluence of a source on a tile of a node.
+/// A tile of a node.
+struct NodeTile {
+    int node;
+    int left;
+    int top;
+    int columns;
+    int rows;
+    /// The slope of the mass moment.
+    alignas(64) float slopes_x[tile][tile];
+    alignas(64) float slopes_y[tile][tile];
+};
+
+/// Moves a tile on to a node.
+void visit_node(const Fan& fan, const TraceArrays& trace, int node, NodeTile& at);
+
+/// The fluence of a source on a tile of a node, and on a core fan its detour.
 struct FluenceTile {
-    alignas(64) float rows[tile][tile];
-    /// The rows outside these are zero.
+    struct Row {
+        alignas(64) float fluence[tile];
+        alignas(64) float detour[tile];
+    };
+    /// The rows outside these are zero, and have not been written.
     int first_row;
     int end_row;
+    Row rows[tile];
+
+    bool has(int row) const { return row >= first_row && row < end_row; }
+    const Row& operator[](int row) const {
+        static constexpr Row dark{};
+        return has(row) ? rows[row] : dark;
+    }
 };
-void sum_fluence(const JobView& job, const Fan& fan, const Source& source, int node, float spread, int left, int top, FluenceTile& fluence);
+
+void sum_fluence(const JobView& job, const Fan& fan, const Source& source, float spread, const NodeTile& at,
+                 FluenceTile& result);
 
 /// Takes the tile with this corner through all planes. `spreads` runs through nodes, then sources.
-void deposit_tile(const JobView& job, const Fan& fan, const TraceArrays& trace, const float* spreads, int left, int top,
-                  std::span<const Channel> channels);
+void deposit_tile(const JobView& job, const Fan& fan, const TraceArrays& trace, const float* spreads,
+                  int left, int top, std::span<const Channel> channels);
 
 void superpose_plane(const Ladder& ladder, const Fan& fan, int plane, const float* deposits, float* fan_dose);
 
 /// Adds a fan's dose to a slice of a grid with `columns` × `rows` voxels in each.
-void transfer_slice(const Fan& fan, const float* fan_dose, int columns, int rows, int slice, float* grid_dose);
+void transfer_slice(const Fan& fan, const float* fan_dose, int columns, int rows, int slice,
+                    float* grid_dose);
 
 }  // namespace braggtrace::cpu

@@ -11,7 +11,8 @@ namespace {
 constexpr int run = 32;
 
 /// sums[i] += Σ taps[t] × input[t × stride + i], over the taps from `first` to `last`.
-void filter_run(const Rung& rung, int first, int last, const float* input, std::ptrdiff_t stride, float* sums) {
+void filter_run(const Rung& rung, int first, int last, const float* input, std::ptrdiff_t stride,
+                float* sums) {
     alignas(64) float total[run];
     std::copy_n(sums, run, total);
     for (int t = std::max(first, -rung.radius); t <= std::min(last, rung.radius); ++t) {
@@ -66,13 +67,14 @@ class PlaneSum {
         for (int y = std::max(0, first_row - rung.radius - window_.row); y < end; ++y) {
             const int row = window_.row + y;
             for (int x = 0; x < padded_width_; x += run)
-                filter_run(rung, first_row - row, last_row - row, filtered_.data() + row * padded_width_ + x, padded_width_,
-                           &sums_[y * padded_width_ + x]);
+                filter_run(rung, first_row - row, last_row - row, filtered_.data() + row * padded_width_ + x,
+                           padded_width_, &sums_[y * padded_width_ + x]);
         }
     }
 
     void copy_to(float* plane) const {
-        for (int y = 0; y < window_.height; ++y) std::copy_n(&sums_[y * padded_width_], window_.width, plane + y * window_.width);
+        for (int y = 0; y < window_.height; ++y)
+            std::copy_n(&sums_[y * padded_width_], window_.width, plane + y * window_.width);
     }
 
   private:
@@ -93,7 +95,8 @@ void add_rungs(const Ladder& ladder, const Fan& fan, int plane, const float* dep
     if constexpr (kind == FanKind::core) {
         widest = -1;
 #pragma omp simd reduction(max : widest)
-        for (int ray = 0; ray < fan.geometry.rays(); ++ray) widest = at_least(on_plane[ray] > 0 ? on_plane[cells + ray] : -1, widest);
+        for (int ray = 0; ray < fan.geometry.rays(); ++ray)
+            widest = at_least(on_plane[ray] > 0 ? on_plane[cells + ray] : -1, widest);
     }
     for (int index = 0; index < ladder_rungs && ladder.rungs[index].below < widest; ++index) {
         const Rung& rung = ladder.rungs[index];
@@ -103,7 +106,8 @@ void add_rungs(const Ladder& ladder, const Fan& fan, int plane, const float* dep
 
 }  // namespace
 
-BT_VECTORISED void superpose_plane(const Ladder& ladder, const Fan& fan, int plane, const float* deposits, float* fan_dose) {
+BT_VECTORISED void superpose_plane(const Ladder& ladder, const Fan& fan, int plane, const float* deposits,
+                                   float* fan_dose) {
     thread_local PlaneSum sum;
     sum.start(fan);
     if (fan.kind == FanKind::core) {

@@ -15,7 +15,8 @@ struct ResidentMemory {
     std::array<float*, 3> results{};
     Carver rest;
 
-    ResidentMemory(const DoseJob& job, int result_count, Carver carver) : codes(carver.take<std::int16_t>(job.patient->codes.values.size())) {
+    ResidentMemory(const DoseJob& job, int result_count, Carver carver)
+        : codes(carver.take<std::int16_t>(job.patient->codes.values.size())) {
         for (int i = 0; i < result_count; ++i) results.at(i) = carver.take<float>(job.grid.voxel_count());
         rest = carver;
     }
@@ -46,12 +47,15 @@ class CudaEngine final : public Engine {
         const Volume<std::int16_t>& codes = job.patient->codes;
         Buffer<float> dose(visit ? lowest.size() : 0);
         std::size_t room = 0;
-        for (const Scenario& scenario : scenarios) room = std::max(room, measure(job, Schedule(job, scenario), 1));
+        for (const Scenario& scenario : scenarios)
+            room = std::max(room, measure(job, Schedule(job, scenario), 1));
         const ResidentMemory memory = reserve(job, results, room);
-        upload_patient(codes, {Eigen::Vector3i::Zero(), Eigen::Vector3i(codes.grid.size.array() - 1)}, memory.codes);
+        upload_patient(codes, {Eigen::Vector3i::Zero(), Eigen::Vector3i(codes.grid.size.array() - 1)},
+                       memory.codes);
         for (int index = 0; index < std::ssize(scenarios); ++index) {
             enqueue(job, Schedule(job, scenarios[index]), memory, 1, nullptr);
-            launch_envelope(memory.results[0], lowest.size(), index == 0, memory.results[1], memory.results[2], pipeline_.stream());
+            launch_envelope(memory.results[0], lowest.size(), index == 0, memory.results[1],
+                            memory.results[2], pipeline_.stream());
             check(cudaGetLastError(), "envelope");
             if (!visit) continue;
             download(memory.results[0], dose);
@@ -76,8 +80,11 @@ class CudaEngine final : public Engine {
         const auto start = std::chrono::steady_clock::now();
         const Schedule schedule(job);
         if (stages != nullptr)
-            add_stage_time(*stages, "plan", std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
-        enqueue(job, schedule, reserve(job, quantities, measure(job, schedule, quantities)), quantities, stages);
+            add_stage_time(
+                *stages, "plan",
+                std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+        enqueue(job, schedule, reserve(job, quantities, measure(job, schedule, quantities)), quantities,
+                stages);
         finish();
     }
 
@@ -94,17 +101,20 @@ class CudaEngine final : public Engine {
     }
 
     /// Whole rows are copied, since the link is slow for short runs.
-    void upload_patient(const Volume<std::int16_t>& codes, const Eigen::AlignedBox3i& box, std::int16_t* on_device) {
+    void upload_patient(const Volume<std::int16_t>& codes, const Eigen::AlignedBox3i& box,
+                        std::int16_t* on_device) {
         if (box.isEmpty()) return;
         const Grid& grid = codes.grid;
         const std::size_t first = grid.offset(0, box.min().y(), box.min().z());
         const std::size_t slice_bytes = grid.offset(0, 0, 1) * sizeof(std::int16_t);
         const std::size_t run_bytes = grid.offset(0, box.sizes().y() + 1, 0) * sizeof(std::int16_t);
-        check(cudaMemcpy2DAsync(on_device + first, slice_bytes, &codes.values[first], slice_bytes, run_bytes, box.sizes().z() + 1,
-                                cudaMemcpyHostToDevice, pipeline_.stream()), "copying the CT");
+        check(cudaMemcpy2DAsync(on_device + first, slice_bytes, &codes.values[first], slice_bytes, run_bytes,
+                                box.sizes().z() + 1, cudaMemcpyHostToDevice, pipeline_.stream()),
+              "copying the CT");
     }
 
-    void enqueue(const DoseJob& job, const Schedule& schedule, const ResidentMemory& resident, int quantities, std::vector<StageTime>* stages) {
+    void enqueue(const DoseJob& job, const Schedule& schedule, const ResidentMemory& resident, int quantities,
+                 std::vector<StageTime>* stages) {
         Carver scratch = resident.rest;
         const ScheduleMemory memory(*job.patient, schedule, quantities, Carver(scratch.take<std::byte>(0)));
 
@@ -112,23 +122,33 @@ class CudaEngine final : public Engine {
         staging_.reserve(memory.input_bytes);
         Carver staging(staging_.data());
         PackedInputs(*job.patient, schedule, staging).fill(*job.patient, schedule);
-        check(cudaMemcpyAsync(memory.inputs.materials, staging_.data(), memory.input_bytes, cudaMemcpyHostToDevice, pipeline_.stream()), "copying the spots");
+        check(cudaMemcpyAsync(memory.inputs.materials, staging_.data(), memory.input_bytes,
+                              cudaMemcpyHostToDevice, pipeline_.stream()),
+              "copying the spots");
         check(cudaEventRecord(staging_free_.get(), pipeline_.stream()), "copying the spots");
 
         PatientView patient = view_of(*job.patient);
         patient.codes = resident.codes;
         patient.materials = memory.inputs.materials;
         const Eigen::Vector3i& size = job.grid.size;
-        const GridUpdate grid{{size.x(), size.y(), size.z()}, resident.results[0], quantities == 2 ? resident.results[1] : nullptr, true, true};
+        const GridUpdate grid{{size.x(), size.y(), size.z()},
+                              resident.results[0],
+                              quantities == 2 ? resident.results[1] : nullptr,
+                              true,
+                              true};
         pipeline_.run(patient, memory, static_cast<int>(schedule.layers.size()), grid, stages);
     }
 
     void download(const float* result, std::span<float> to) {
         if (to.empty()) return;
-        check(cudaMemcpyAsync(to.data(), result, to.size_bytes(), cudaMemcpyDeviceToHost, pipeline_.stream()), "copying the result");
+        check(cudaMemcpyAsync(to.data(), result, to.size_bytes(), cudaMemcpyDeviceToHost, pipeline_.stream()),
+              "copying the result");
     }
 
-    void finish() { check(cudaStreamSynchronize(pipeline_.stream()), "the calculation; set BRAGGTRACE_SYNC=1 to learn the stage"); }
+    void finish() {
+        check(cudaStreamSynchronize(pipeline_.stream()),
+              "the calculation; set BRAGGTRACE_SYNC=1 to learn the stage");
+    }
 
     GpuInfo card_;
     Pipeline pipeline_;
@@ -142,7 +162,8 @@ class CudaEngine final : public Engine {
 
 std::unique_ptr<Engine> make_cuda_engine(int gpu_id) {
     GpuInfo card = cuda::select_gpu(gpu_id);
-    if (!card.problem.empty()) throw SystemError("GPU {} ({}) cannot be used: {}", card.id, card.name, card.problem);
+    if (!card.problem.empty())
+        throw SystemError("GPU {} ({}) cannot be used: {}", card.id, card.name, card.problem);
     return std::make_unique<cuda::CudaEngine>(std::move(card));
 }
 

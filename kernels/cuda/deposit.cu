@@ -9,16 +9,31 @@ static_assert(deposit_threads % warp_size == 0);
 
 /// The fluence of a ray's sources on the two nodes of an interval.
 struct IntervalFluence {
-    const float* upstream;
-    const float* downstream;
+    struct Pair {
+        float2 upstream;
+        float2 downstream;
+
+        __device__ float fluence(int plane) const {
+            return mix(upstream.x, downstream.x, node_fraction(plane));
+        }
+        __device__ float detour(int plane) const {
+            return mix(upstream.y, downstream.y, node_fraction(plane));
+        }
+    };
+
+    const float2* upstream;
+    const float2* downstream;
     std::size_t stride;
 
     __device__ IntervalFluence(const DeviceFan& on, int ray, int interval)
-        : upstream(on.fluence + static_cast<std::size_t>(interval) * on.fan.sources * on.fan.geometry.rays() + ray),
+        : upstream(on.fluence + static_cast<std::size_t>(interval) * on.fan.sources * on.fan.geometry.rays() +
+                   ray),
           downstream(upstream + static_cast<std::size_t>(on.fan.sources) * on.fan.geometry.rays()),
           stride(on.fan.geometry.rays()) {}
 
-    __device__ float2 operator[](int source) const { return {__ldg(upstream + source * stride), __ldg(downstream + source * stride)}; }
+    __device__ Pair operator[](int source) const {
+        return {__ldg(upstream + source * stride), __ldg(downstream + source * stride)};
+    }
 };
 
 /// The sources that still give dose at a depth; they come first.
@@ -37,7 +52,8 @@ __device__ void report_widest(int* widest, float variance) {
 
 /// One thread for each ray and interval, with the interval's planes in registers.
 __global__ void __launch_bounds__(deposit_threads)
-    kernelDepositCore(const __grid_constant__ JobView job, const __grid_constant__ DeviceFan on, const float* __restrict__ tables, int* widest) {
+    kernelDepositCore(const __grid_constant__ JobView job, const __grid_constant__ DeviceFan on,
+                      const float* __restrict__ tables, int* widest) {
     const Fan& fan = on.fan;
     const int interval = blockIdx.y;
     const int first_plane = interval * planes_per_interval;
@@ -56,16 +72,17 @@ __global__ void __launch_bounds__(deposit_threads)
     const int alive = count_alive(sources, fan.sources, depths[0]);
     const IntervalFluence fluences(on, ray, interval);
     CoreSums sums[planes_per_interval] = {};
-    float2 ahead = alive > 0 ? fluences[0] : float2{};
+    auto ahead = alive > 0 ? fluences[0] : IntervalFluence::Pair{};
     for (int index = 0; index < alive; ++index) {
-        const float2 fluence = ahead;
+        const auto nodes = ahead;
         if (index + 1 < alive) ahead = fluences[index + 1];
-        if (fluence.x + fluence.y == 0) continue;
+        if (nodes.upstream.x + nodes.downstream.x == 0) continue;
         const Source& source = sources[index];
         const float* spreads = on.spreads + index * fan.geometry.nodes() + interval;
         for (int i = 0; i < planes_per_interval; ++i) {
-            const CoreSums terms = CoreSums::of(source, tables + source.layer * depth_bins, depths[i], lever_depths[i],
-                                                mix(fluence.x, fluence.y, node_fraction(i)), mix(spreads[0], spreads[1], node_fraction(i)));
+            const CoreSums terms = CoreSums::of(source, tables + source.layer * depth_bins, depths[i],
+                                                lever_depths[i], nodes.fluence(i), nodes.detour(i),
+                                                mix(spreads[0], spreads[1], node_fraction(i)));
             sums[i].dose += terms.dose;
             sums[i].dose_times_scattering += terms.dose_times_scattering;
             sums[i].dose_times_spread += terms.dose_times_spread;
@@ -75,7 +92,8 @@ __global__ void __launch_bounds__(deposit_threads)
     for (int i = 0; i < planes_per_interval; ++i) {
         const int plane = first_plane + i;
         const std::size_t cell = fan.cell(ray, plane);
-        const Deposit deposit = sums[i].deposit(__ldg(on.trace.lever + cell), fan.geometry.cell_area(fan.geometry.plane_z(plane)));
+        const Deposit deposit = sums[i].deposit(__ldg(on.trace.lever + cell),
+                                                fan.geometry.cell_area(fan.geometry.plane_z(plane)));
         if (thread == ray) {
             on.deposits[cell] = deposit.dose;
             on.deposits[fan.cells() + cell] = deposit.variance;
@@ -86,7 +104,8 @@ __global__ void __launch_bounds__(deposit_threads)
 
 /// One thread for each ray and plane.
 __global__ void __launch_bounds__(deposit_threads)
-    kernelDepositHalo(const __grid_constant__ JobView job, const __grid_constant__ DeviceFan on, DepthTables tables, int* widest) {
+    kernelDepositHalo(const __grid_constant__ JobView job, const __grid_constant__ DeviceFan on,
+                      DepthTables tables, int* widest) {
     const Fan& fan = on.fan;
     const int plane = blockIdx.y;
     const int ray = blockIdx.x * deposit_threads + threadIdx.x;
@@ -100,25 +119,28 @@ __global__ void __launch_bounds__(deposit_threads)
         const IntervalFluence fluences(on, ray, plane / planes_per_interval);
         HaloSums sums;
 #pragma unroll 4
-        for (int index = 0; index < alive; ++index) {
-            const float2 fluence = fluences[index];
-            sums.add(sources[index], tables, point.depth, z, mix(fluence.x, fluence.y, node_fraction(plane % planes_per_interval)));
-        }
-        variance = sums.put_on_rungs(*job.ladder, point, fan.geometry.cell_area(z), on.deposits + cell, fan.cells());
+        for (int index = 0; index < alive; ++index)
+            sums.add(sources[index], tables, point.depth, z,
+                     fluences[index].fluence(plane % planes_per_interval));
+        variance = sums.put_on_rungs(*job.ladder, halo_stretch_at(fan, on.trace, ray, plane),
+                                     fan.geometry.cell_area(z), on.deposits + cell, fan.cells());
     }
     report_widest(widest + plane, variance);
 }
 
 }  // namespace
 
-void launch_deposit(const JobView& job, const DeviceFan& fan, const DepthTables& tables, Quantity quantity, cudaStream_t stream) {
+void launch_deposit(const JobView& job, const DeviceFan& fan, const DepthTables& tables, Quantity quantity,
+                    cudaStream_t stream) {
     const FanGeometry& geometry = fan.fan.geometry;
     const unsigned across = blocks_for(geometry.rays(), deposit_threads);
     int* widest = fan.widest + static_cast<int>(quantity) * geometry.planes();
     if (fan.fan.kind == FanKind::core) {
-        kernelDepositCore<<<dim3(across, geometry.intervals), deposit_threads, 0, stream>>>(job, fan, tables.core, widest);
+        kernelDepositCore<<<dim3(across, geometry.intervals), deposit_threads, 0, stream>>>(
+            job, fan, tables.core, widest);
     } else {
-        kernelDepositHalo<<<dim3(across, geometry.planes()), deposit_threads, 0, stream>>>(job, fan, tables, widest);
+        kernelDepositHalo<<<dim3(across, geometry.planes()), deposit_threads, 0, stream>>>(job, fan, tables,
+                                                                                           widest);
     }
 }
 

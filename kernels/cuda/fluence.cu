@@ -1,30 +1,40 @@
 #include "kernels/cuda/warp.cuh"
 #include "kernels/stages/fluence.hpp"
+#include "kernels/stages/spread.hpp"
 
 namespace braggtrace::cuda {
 namespace {
 
-/// One warp for each source and node.
+constexpr int spread_warps = 4;
+
+/// One block for each source and node.
 __global__ void kernelSpread(const __grid_constant__ JobView job, const __grid_constant__ DeviceFan on) {
+    __shared__ SpreadSums of_warps[spread_warps];
     const int node = blockIdx.y;
     const Source& source = job.sources[on.fan.first_source + blockIdx.x];
-    MeanScattering mean;
-#pragma unroll 4
-    for (int spot = threadIdx.x; spot < source.spots; spot += warp_size)
-        mean.add(on.fan, on.trace, source, node, job.spots[source.first_spot + spot]);
-    mean = {warp_sum(mean.weighted_variance), warp_sum(mean.weight)};
-    if (threadIdx.x == 0) on.spreads[blockIdx.x * on.fan.geometry.nodes() + node] = mean.spread(on.fan);
+    SpreadSums sums{};
+#pragma unroll 2
+    for (int spot = threadIdx.y * warp_size + threadIdx.x; spot < source.spots;
+         spot += spread_warps * warp_size)
+        sums = sums + SpreadSums::of(on.fan, on.trace, source, node, job.spots[source.first_spot + spot]);
+    sums = {warp_sum(sums.weight), warp_sum(sums.variance), warp_sum(sums.lever),
+            warp_sum(sums.moment_slope_times_depth_slope), warp_sum(sums.depth_slope_squared)};
+    if (threadIdx.x == 0) of_warps[threadIdx.y] = sums;
+    __syncthreads();
+    if (threadIdx.x != 0 || threadIdx.y != 0) return;
+    for (int warp = 1; warp < spread_warps; ++warp) sums = sums + of_warps[warp];
+    on.spreads[blockIdx.x * on.fan.geometry.nodes() + node] = sums.spread(on.fan);
 }
 
 // A spot's fluence is the outer product of two profiles, so a tile of fluence is a small matrix product.
 // Each warp of a block takes its share of the spots over the whole tile, a patch of rays to each lane.
-constexpr int tile = warp_size;
+constexpr int tile = fluence_tile;
 constexpr int fluence_warps = 4;
 constexpr int patch_width = 4;
 constexpr int patch_height = 8;
 constexpr int patches_across = tile / patch_width;
 static_assert(patches_across * (tile / patch_height) == warp_size);
-static_assert(tile % fluence_warps == 0);
+static_assert(tile == warp_size && tile % fluence_warps == 0);
 
 struct alignas(16) WarpMemory {
     /// Of the spots at hand that reach the tile. In the end it holds the warp's sums, by row and column.
@@ -35,7 +45,8 @@ struct alignas(16) WarpMemory {
 
 /// One block for each tile, source and node.
 __global__ void __launch_bounds__(fluence_warps* warp_size)
-    kernelFluence(const __grid_constant__ JobView job, const __grid_constant__ DeviceFan on, int tiles_across) {
+    kernelFluence(const __grid_constant__ JobView job, const __grid_constant__ DeviceFan on,
+                  int tiles_across) {
     __shared__ WarpMemory memories[fluence_warps];
     const Fan& fan = on.fan;
     const FanGeometry& geometry = fan.geometry;
@@ -49,10 +60,13 @@ __global__ void __launch_bounds__(fluence_warps* warp_size)
     const Source& source = job.sources[fan.first_source + blockIdx.y];
     const int column = left + lane;
 
-    // Only the intervals on either side read this node, and only on rays where the source is alive at their start.
+    // Only the intervals on either side read this node, and only on rays where the source is alive at their
+    // start.
     bool is_read = false;
     for (int row = top + warp; row <= bottom && column <= right; row += fluence_warps)
-        is_read |= on.trace.depth[fan.cell(row * geometry.width + column, max(node - 1, 0) * planes_per_interval)] < source.reach;
+        is_read |=
+            on.trace.depth[fan.cell(row * geometry.width + column, max(node - 1, 0) * planes_per_interval)] <
+            source.reach;
     if (!__syncthreads_or(is_read)) return;
 
     const NodeOptics optics(job, fan, source, node, on.spreads[blockIdx.y * geometry.nodes() + node]);
@@ -62,7 +76,8 @@ __global__ void __launch_bounds__(fluence_warps* warp_size)
     float sums[patch_height][patch_width] = {};
     for (int first = warp * warp_size; first < source.spots; first += fluence_warps * warp_size) {
         const Spot spot = job.spots[source.first_spot + min(first + lane, source.spots - 1)];
-        const bool reaches = first + lane < source.spots && optics.x.touches(spot.x, geometry.ray_x(left), geometry.ray_x(right)) &&
+        const bool reaches = first + lane < source.spots &&
+                             optics.x.touches(spot.x, geometry.ray_x(left), geometry.ray_x(right)) &&
                              optics.y.touches(spot.y, geometry.ray_y(top), geometry.ray_y(bottom));
         const unsigned reaching = __ballot_sync(whole_warp, reaches);
         const int count = __popc(reaching);
@@ -76,25 +91,46 @@ __global__ void __launch_bounds__(fluence_warps* warp_size)
         __syncwarp();
         for (int i = 0; i < count; ++i)
             for (int y = 0; y < patch_height; ++y)
-                for (int x = 0; x < patch_width; ++x) sums[y][x] += memory.along_y[i][patch_top + y] * memory.along_x[i][patch_left + x];
+                for (int x = 0; x < patch_width; ++x)
+                    sums[y][x] += memory.along_y[i][patch_top + y] * memory.along_x[i][patch_left + x];
     }
     __syncwarp();
     for (int y = 0; y < patch_height; ++y)
         for (int x = 0; x < patch_width; ++x) memory.along_x[patch_top + y][patch_left + x] = sums[y][x];
     __syncthreads();
 
-    float* fluence = on.fluence + (static_cast<std::size_t>(node) * fan.sources + blockIdx.y) * geometry.rays();
+    auto& totals = memories[0].along_y;
+    for (int y = warp; y < tile; y += fluence_warps) {
+        float total = 0;
+        for (const WarpMemory& other : memories) total += other.along_x[y][lane];
+        totals[y][lane] = total;
+    }
+    __syncthreads();
+
+    float2* fluence =
+        on.fluence + (static_cast<std::size_t>(node) * fan.sources + blockIdx.y) * geometry.rays();
     for (int row = top + warp; row <= bottom && column <= right; row += fluence_warps) {
-        float sum = 0;
-        for (const WarpMemory& other : memories) sum += other.along_x[row - top][lane];
-        fluence[row * geometry.width + column] = optics.fluence(job, fan, column, row, sum);
+        const int y = row - top;
+        float detour = 0;
+        if (fan.kind == FanKind::core) {
+            const Neighbours around{totals[y][max(lane - 1, 0)],       totals[y][min(lane + 1, right - left)],
+                                    totals[max(y - 1, 0)][lane],       totals[min(y + 1, bottom - top)][lane],
+                                    column == left || column == right, row == top || row == bottom};
+            detour = optics.detour_among(
+                around, slope_across(geometry, on.trace.mass_moments(fan, node), column, row),
+                geometry.pitch);
+        }
+        fluence[row * geometry.width + column] = {optics.open_fluence(fan, column, row, totals[y][lane]) *
+                                                      optics.transmission(job, fan, column, row),
+                                                  detour};
     }
 }
 
 }  // namespace
 
 void launch_spread(const JobView& job, const DeviceFan& fan, cudaStream_t stream) {
-    kernelSpread<<<dim3(fan.fan.sources, fan.fan.geometry.nodes()), warp_size, 0, stream>>>(job, fan);
+    kernelSpread<<<dim3(fan.fan.sources, fan.fan.geometry.nodes()), dim3(warp_size, spread_warps), 0,
+                   stream>>>(job, fan);
 }
 
 void launch_fluence(const JobView& job, const DeviceFan& fan, cudaStream_t stream) {

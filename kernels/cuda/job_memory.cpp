@@ -14,12 +14,14 @@ DeviceFan carve_fan(const Fan& fan, int quantities, Carver& carver) {
     const std::size_t source_nodes = static_cast<std::size_t>(fan.sources) * geometry.nodes();
     DeviceFan on{};
     on.fan = fan;
-    on.trace = {carver.take<float>(traced), carver.take<float>(traced), carver.take<float>(traced)};
+    on.trace = {carver.take<float>(traced), carver.take<float>(traced), carver.take<float>(traced),
+                carver.take<float>(fan.cell(0, geometry.nodes()))};
     on.spreads = carver.take<float>(source_nodes);
-    on.fluence = carver.take<float>(source_nodes * geometry.rays());
+    on.fluence = carver.take<float2>(source_nodes * geometry.rays());
     on.deposits = carver.take<float>(fan.deposit_arrays() * fan.cells());
     on.widest = carver.take<int>(static_cast<std::size_t>(max_quantities) * geometry.planes());
-    for (int q = 0; q < quantities; ++q) on.doses[q] = carver.take<float>(static_cast<std::size_t>(fan.window.rays()) * geometry.planes());
+    for (int q = 0; q < quantities; ++q)
+        on.doses[q] = carver.take<float>(static_cast<std::size_t>(fan.window.rays()) * geometry.planes());
     return on;
 }
 
@@ -40,10 +42,12 @@ void PackedInputs::fill(const Patient& patient, const Schedule& schedule) const 
     std::ranges::copy(schedule.shadows, shadows);
 }
 
-ScheduleMemory::ScheduleMemory(const Patient& patient, const Schedule& schedule, int quantities, Carver carver)
+ScheduleMemory::ScheduleMemory(const Patient& patient, const Schedule& schedule, int quantities,
+                               Carver carver)
     : inputs(patient, schedule, carver), input_bytes(carver.used()), groups(1) {
     const std::size_t entries = schedule.layers.size() * depth_bins;
-    for (int q = 0; q < quantities; ++q) tables[q] = {carver.take<float>(entries), carver.take<HaloDose>(entries)};
+    for (int q = 0; q < quantities; ++q)
+        tables[q] = {carver.take<float>(entries), carver.take<HaloDose>(entries)};
     bytes = carver.used();
 
     Carver in_group = carver;
@@ -68,7 +72,8 @@ Eigen::AlignedBox3i sampled_box(const Schedule& schedule, const Grid& ct) {
         for (const int column : {0, geometry.width - 1}) {
             for (const int row : {0, geometry.height - 1}) {
                 for (const int plane : {0, geometry.planes()}) {
-                    const Point index = fan.patient_index_from_fan(geometry.position(column, row, geometry.plane_z(plane)));
+                    const Point index =
+                        fan.patient_index_from_fan(geometry.position(column, row, geometry.plane_z(plane)));
                     box.extend(Eigen::Vector3f(index.x, index.y, index.z));
                 }
             }

@@ -21,8 +21,8 @@ struct DeviceFan {
     Fan fan;
     TraceArrays trace;
     float* spreads;  ///< by node, then source
-    /// By ray, then source, then node. Written only where the source is still alive.
-    float* fluence;
+    /// Fluence and detour by ray, then source, then node. Written only where the source is still alive.
+    float2* fluence;
     float* deposits;
     /// For each quantity and plane, the bits of the widest variance that has any dose; negative if none has.
     int* widest;
@@ -40,9 +40,9 @@ struct FanGroup {
 struct GridUpdate {
     int size[3];
     float* dose;
-    float* let;      ///< may be null
-    bool is_first;   ///< The first group overwrites, and the others add.
-    bool is_last;    ///< The last turns dose times LET into LET.
+    float* let;     ///< may be null
+    bool is_first;  ///< The first group overwrites, and the others add.
+    bool is_last;   ///< The last turns dose times LET into LET.
 };
 
 void launch_tabulate(const WaterView& water, const DepthDoseRecipe* recipes, int layers, Quantity quantity,
@@ -51,10 +51,12 @@ void launch_sample(const JobView& job, const DeviceFan& fan, cudaStream_t stream
 void launch_trace(const DeviceFan& fan, cudaStream_t stream);
 void launch_spread(const JobView& job, const DeviceFan& fan, cudaStream_t stream);
 void launch_fluence(const JobView& job, const DeviceFan& fan, cudaStream_t stream);
-void launch_deposit(const JobView& job, const DeviceFan& fan, const DepthTables& tables, Quantity quantity, cudaStream_t stream);
+void launch_deposit(const JobView& job, const DeviceFan& fan, const DepthTables& tables, Quantity quantity,
+                    cudaStream_t stream);
 void launch_superposition(const Ladder* ladder, const DeviceFan& fan, Quantity quantity, cudaStream_t stream);
 void launch_transfer(const FanGroup& group, const GridUpdate& grid, cudaStream_t stream);
-void launch_envelope(const float* dose, std::size_t voxels, bool is_first, float* lowest, float* highest, cudaStream_t stream);
+void launch_envelope(const float* dose, std::size_t voxels, bool is_first, float* lowest, float* highest,
+                     cudaStream_t stream);
 
 /// Loads one kernel, to learn whether this build has code for the current card.
 cudaError_t probe_kernel_image();

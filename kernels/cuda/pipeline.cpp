@@ -11,7 +11,9 @@ Pipeline::Pipeline() : synchronous_(secure_getenv("BRAGGTRACE_SYNC") != nullptr)
     const auto place = [&](Carver carver) {
         const auto put = [&]<class T>(const T* values, int count) {
             T* copy = carver.take<T>(count);
-            if (copy != nullptr) check(cudaMemcpyAsync(copy, values, count * sizeof(T), cudaMemcpyHostToDevice, stream()), "copying the base data");
+            if (copy != nullptr)
+                check(cudaMemcpyAsync(copy, values, count * sizeof(T), cudaMemcpyHostToDevice, stream()),
+                      "copying the base data");
             return copy;
         };
         water_ = {put(water.ranges, water.energies), put(water.doses, water.energies * water_dose_rows),
@@ -36,13 +38,16 @@ void Pipeline::stage(std::string_view name, cudaStream_t stream, Launch launch) 
     add_stage_time(*stages_, name, milliseconds);
 }
 
-void Pipeline::run(const PatientView& patient, const ScheduleMemory& memory, int layers, GridUpdate grid, std::vector<StageTime>* stages) {
+void Pipeline::run(const PatientView& patient, const ScheduleMemory& memory, int layers, GridUpdate grid,
+                   std::vector<StageTime>* stages) {
     stages_ = stages;
     const PackedInputs& inputs = memory.inputs;
     const JobView job{patient, inputs.sources, inputs.spots, inputs.shadows, ladder_};
     const std::span tables(memory.tables, grid.let == nullptr ? 1 : 2);
     for (std::size_t q = 0; q < tables.size() && layers > 0; ++q)
-        stage("tables", stream(), [&] { launch_tabulate(water_, inputs.layers, layers, static_cast<Quantity>(q), tables[q], stream()); });
+        stage("tables", stream(), [&] {
+            launch_tabulate(water_, inputs.layers, layers, static_cast<Quantity>(q), tables[q], stream());
+        });
 
     for (const FanGroup& group : memory.groups) {
         check(cudaEventRecord(inputs_ready_.get(), stream()), "starting the fans");
@@ -59,7 +64,8 @@ void Pipeline::run(const PatientView& patient, const ScheduleMemory& memory, int
     }
 }
 
-void Pipeline::run_fan(const JobView& job, const DeviceFan& fan, std::span<const DepthTables> tables, cudaStream_t stream) {
+void Pipeline::run_fan(const JobView& job, const DeviceFan& fan, std::span<const DepthTables> tables,
+                       cudaStream_t stream) {
     const bool is_core = fan.fan.kind == FanKind::core;
     stage(is_core ? "sample" : "halo sample", stream, [&] { launch_sample(job, fan, stream); });
     stage(is_core ? "trace" : "halo trace", stream, [&] { launch_trace(fan, stream); });
@@ -67,8 +73,10 @@ void Pipeline::run_fan(const JobView& job, const DeviceFan& fan, std::span<const
     stage(is_core ? "fluence" : "halo fluence", stream, [&] { launch_fluence(job, fan, stream); });
     for (std::size_t q = 0; q < tables.size(); ++q) {
         const auto quantity = static_cast<Quantity>(q);
-        stage(is_core ? "deposit" : "halo deposit", stream, [&] { launch_deposit(job, fan, tables[q], quantity, stream); });
-        stage(is_core ? "superposition" : "halo superposition", stream, [&] { launch_superposition(ladder_, fan, quantity, stream); });
+        stage(is_core ? "deposit" : "halo deposit", stream,
+              [&] { launch_deposit(job, fan, tables[q], quantity, stream); });
+        stage(is_core ? "superposition" : "halo superposition", stream,
+              [&] { launch_superposition(ladder_, fan, quantity, stream); });
     }
 }
 

@@ -20,7 +20,8 @@ class Pipeline {
 
     /// Returns before the device is done. If `stages` is not null, the kernels run one at a time instead, and
     /// their times are added to it.
-    void run(const PatientView& patient, const ScheduleMemory& memory, int layers, GridUpdate grid, std::vector<StageTime>* stages);
+    void run(const PatientView& patient, const ScheduleMemory& memory, int layers, GridUpdate grid,
+             std::vector<StageTime>* stages);
 
   private:
     struct Lane {
@@ -28,7 +29,8 @@ class Pipeline {
         Event done = make_event();
     };
 
-    void run_fan(const JobView& job, const DeviceFan& fan, std::span<const DepthTables> tables, cudaStream_t stream);
+    void run_fan(const JobView& job, const DeviceFan& fan, std::span<const DepthTables> tables,
+                 cudaStream_t stream);
     template <class Launch>
     void stage(std::string_view name, cudaStream_t stream, Launch launch);
 

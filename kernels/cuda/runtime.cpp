@@ -7,7 +7,8 @@ namespace braggtrace::cuda {
 void check(cudaError_t status, std::string_view doing) {
     if (status == cudaSuccess) return;
     static_cast<void>(cudaGetLastError());  // Or the next launch would be blamed for it.
-    throw SystemError("the GPU failed at \"{}\": {} ({})", doing, cudaGetErrorString(status), cudaGetErrorName(status));
+    throw SystemError("the GPU failed at \"{}\": {} ({})", doing, cudaGetErrorString(status),
+                      cudaGetErrorName(status));
 }
 
 Stream make_stream() {
@@ -28,9 +29,10 @@ void reserve_or_explain(DeviceMemory& memory, std::size_t bytes) {
     std::size_t total = 0;
     check(cudaMemGetInfo(&free, &total), "asking for free memory");
     if (bytes > free + memory.size())
-        throw SystemError("this job needs {} MiB on the GPU, but {} of its {} MiB are free; free some, choose a coarser "
-                          "--grid or another --gpu-id, or use --backend cpu",
-                          bytes >> 20, (free + memory.size()) >> 20, total >> 20);
+        throw SystemError(
+            "this job needs {} MiB on the GPU, but {} of its {} MiB are free; free some, choose a coarser "
+            "--grid or another --gpu-id, or use --backend cpu",
+            bytes >> 20, (free + memory.size()) >> 20, total >> 20);
     memory.reserve(bytes);
 }
 

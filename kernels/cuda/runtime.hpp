@@ -42,7 +42,8 @@ class GrowingMemory {
         check(cudaDeviceSynchronize(), "finishing before memory is replaced");
         clear();
         void* memory = nullptr;
-        check(release == cudaFree ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes), "allocating memory");
+        check(release == cudaFree ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes),
+              "allocating memory");
         memory_.reset(memory);
         size_ = bytes;
     }

@@ -1,4 +1,4 @@
-// Stage 4: each plane's dose is the sum, over the ladder, of each rung convolved with its Gaussian.
+// Stage 5: each plane's dose is the sum, over the ladder, of each rung convolved with its Gaussian.
 
 #include "kernels/cuda/launches.hpp"
 #include "kernels/stages/deposit.hpp"
@@ -68,7 +68,11 @@ __global__ void __launch_bounds__(Tile::threads)
             for (int x = first_tap + lane; x < Tile::width + last_tap; x += warp_size) {
                 const int column = left + x;
                 const bool is_ray = column >= columns.first && column <= columns.last;
-                const float dose = is_ray ? dose_on_rung<kind>(on.deposits, fan.cells(), fan.cell(row * fan.geometry.width + column, plane), rung, index) : 0;
+                const float dose =
+                    is_ray
+                        ? dose_on_rung<kind>(on.deposits, fan.cells(),
+                                             fan.cell(row * fan.geometry.width + column, plane), rung, index)
+                        : 0;
                 staged[x] = dose;
                 has_dose |= dose > 0;
             }
@@ -92,18 +96,23 @@ __global__ void __launch_bounds__(Tile::threads)
     const int x = blockIdx.x * Tile::width + lane;
     for (int i = 0; i < Tile::rows_per_thread; ++i) {
         const int y = first_row - fan.window.row + i;
-        if (x < fan.window.width && y < fan.window.height) doses[(plane * fan.window.height + y) * fan.window.width + x] = sums[i];
+        if (x < fan.window.width && y < fan.window.height)
+            doses[(plane * fan.window.height + y) * fan.window.width + x] = sums[i];
     }
 }
 
 }  // namespace
 
-void launch_superposition(const Ladder* ladder, const DeviceFan& fan, Quantity quantity, cudaStream_t stream) {
+void launch_superposition(const Ladder* ladder, const DeviceFan& fan, Quantity quantity,
+                          cudaStream_t stream) {
     const int planes = fan.fan.geometry.planes();
-    const dim3 blocks(blocks_for(fan.fan.window.width, Tile::width), blocks_for(fan.fan.window.height, Tile::height), planes);
-    const auto kernel = fan.fan.kind == FanKind::core ? kernelSuperposition<FanKind::core> : kernelSuperposition<FanKind::halo>;
+    const dim3 blocks(blocks_for(fan.fan.window.width, Tile::width),
+                      blocks_for(fan.fan.window.height, Tile::height), planes);
+    const auto kernel = fan.fan.kind == FanKind::core ? kernelSuperposition<FanKind::core>
+                                                      : kernelSuperposition<FanKind::halo>;
     const int index = static_cast<int>(quantity);
-    kernel<<<blocks, dim3(warp_size, Tile::warps), 0, stream>>>(ladder, fan, fan.widest + index * planes, fan.doses[index]);
+    kernel<<<blocks, dim3(warp_size, Tile::warps), 0, stream>>>(ladder, fan, fan.widest + index * planes,
+                                                                fan.doses[index]);
 }
 
 }  // namespace braggtrace::cuda

@@ -7,7 +7,8 @@ namespace {
 constexpr int tabulate_threads = 64;
 static_assert(depth_bins % tabulate_threads == 0);
 
-__global__ void kernelTabulate(WaterView water, const DepthDoseRecipe* recipes, Quantity quantity, DepthTables tables) {
+__global__ void kernelTabulate(WaterView water, const DepthDoseRecipe* recipes, Quantity quantity,
+                               DepthTables tables) {
     const int layer = blockIdx.x;
     const int bin = blockIdx.y * tabulate_threads + threadIdx.x;
     tables.store(layer, bin, depth_dose(recipes[layer], water, bin, quantity));
@@ -18,7 +19,8 @@ constexpr int patch_columns = 8;
 constexpr int patch_rows = 4;
 
 /// One thread for each step of each ray. The step's material waits in the cell at its end for kernelTrace.
-__global__ void kernelSample(const __grid_constant__ PatientView patient, const __grid_constant__ DeviceFan on) {
+__global__ void kernelSample(const __grid_constant__ PatientView patient,
+                             const __grid_constant__ DeviceFan on) {
     const Fan& fan = on.fan;
     const int column = blockIdx.x * patch_columns + threadIdx.x;
     const int plane = blockIdx.z * planes_per_interval + threadIdx.y;
@@ -36,7 +38,8 @@ constexpr int trace_threads = 64;
 __global__ void kernelTrace(const __grid_constant__ DeviceFan on) {
     const Fan& fan = on.fan;
     const int ray = blockIdx.x * trace_threads + threadIdx.x;
-    for (int i = ray; i < max_quantities * fan.geometry.planes(); i += gridDim.x * trace_threads) on.widest[i] = -1;
+    for (int i = ray; i < max_quantities * fan.geometry.planes(); i += gridDim.x * trace_threads)
+        on.widest[i] = -1;
     if (ray >= fan.geometry.rays()) return;
 
     Material ahead[planes_per_interval];
@@ -48,14 +51,14 @@ __global__ void kernelTrace(const __grid_constant__ DeviceFan on) {
     };
     load(0);
     RayTracer tracer(fan, ray % fan.geometry.width, ray / fan.geometry.width);
-    on.trace.store(ray, tracer.point());
-    for (int first = 0; first < fan.geometry.planes(); first += planes_per_interval) {
+    tracer.store(fan, on.trace, ray, 0);
+    for (int interval = 0; interval < fan.geometry.intervals; ++interval) {
         Material steps[planes_per_interval];
         for (int i = 0; i < planes_per_interval; ++i) steps[i] = ahead[i];
-        if (first + planes_per_interval < fan.geometry.planes()) load(first + planes_per_interval);
+        if (interval + 1 < fan.geometry.intervals) load((interval + 1) * planes_per_interval);
         for (int i = 0; i < planes_per_interval; ++i) {
             tracer.advance(steps[i]);
-            on.trace.store(fan.cell(ray, first + i + 1), tracer.point());
+            tracer.store(fan, on.trace, ray, interval * planes_per_interval + i + 1);
         }
     }
 }
@@ -64,13 +67,16 @@ __global__ void kernelTrace(const __grid_constant__ DeviceFan on) {
 
 void launch_tabulate(const WaterView& water, const DepthDoseRecipe* recipes, int layers, Quantity quantity,
                      const DepthTables& tables, cudaStream_t stream) {
-    kernelTabulate<<<dim3(layers, depth_bins / tabulate_threads), tabulate_threads, 0, stream>>>(water, recipes, quantity, tables);
+    kernelTabulate<<<dim3(layers, depth_bins / tabulate_threads), tabulate_threads, 0, stream>>>(
+        water, recipes, quantity, tables);
 }
 
 void launch_sample(const JobView& job, const DeviceFan& fan, cudaStream_t stream) {
     const FanGeometry& geometry = fan.fan.geometry;
-    const dim3 blocks(blocks_for(geometry.width, patch_columns), blocks_for(geometry.height, patch_rows), geometry.intervals);
-    kernelSample<<<blocks, dim3(patch_columns, planes_per_interval, patch_rows), 0, stream>>>(job.patient, fan);
+    const dim3 blocks(blocks_for(geometry.width, patch_columns), blocks_for(geometry.height, patch_rows),
+                      geometry.intervals);
+    kernelSample<<<blocks, dim3(patch_columns, planes_per_interval, patch_rows), 0, stream>>>(job.patient,
+                                                                                              fan);
 }
 
 void launch_trace(const DeviceFan& fan, cudaStream_t stream) {

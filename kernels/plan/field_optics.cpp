@@ -9,7 +9,8 @@ namespace braggtrace {
 namespace {
 
 PhaseSpace sum_of(const PhaseSpace& a, const PhaseSpace& b) {
-    return {a.position_variance + b.position_variance, a.covariance + b.covariance, a.angle_variance + b.angle_variance};
+    return {a.position_variance + b.position_variance, a.covariance + b.covariance,
+            a.angle_variance + b.angle_variance};
 }
 
 /// From the isocentre up to the last of the nozzle exit and the blocks.
@@ -25,6 +26,14 @@ bool belongs_to_halo(const Field& field, const Source& source) {
     constexpr float wide = 9;  // mm, at the isocentre
     const float variance = std::min(source.x.position_variance, source.y.position_variance);
     return field.blocks.empty() && source.weight <= faint && variance >= square(wide);
+}
+
+/// The detour is a first-order estimate, and is held to what a sharp edge 100 mm upstream can cause.
+float longest_detour(const Source& source) {
+    const float z = source.scattering.range / 2;
+    const float covariance =
+        std::max(std::abs(source.x.drifted(z).covariance), std::abs(source.y.drifted(z).covariance));
+    return std::min(100 * covariance, 10.0f);
 }
 
 void add_layer(const Field& field, const FieldLayer& layer, Schedule& schedule, FieldOptics& optics) {
@@ -68,7 +77,9 @@ void add_layer(const Field& field, const FieldLayer& layer, Schedule& schedule, 
             in_halo.core_share = 1;
         } else {
             in_halo.extra_variance = square(halo_sigma(0));
-            optics.core_sources.push_back(source);
+            Source& in_core = optics.core_sources.emplace_back(source);
+            in_core.longest_detour = longest_detour(source);
+            in_core.reach += in_core.longest_detour;
         }
     }
 }

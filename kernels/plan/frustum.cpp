@@ -10,12 +10,14 @@ Eigen::Vector3d box_corner(const Eigen::AlignedBox3d& box, int corner) {
 }  // namespace
 
 Eigen::Vector3d Frustum::on_edge(int corner, double z) const {
-    const Eigen::Array2d at_isocentre = rectangle.corner(static_cast<Eigen::AlignedBox2d::CornerType>(corner));
+    const Eigen::Array2d at_isocentre =
+        rectangle.corner(static_cast<Eigen::AlignedBox2d::CornerType>(corner));
     const Eigen::Array2d lateral = at_isocentre * (1 + z * divergence.array());
     return {lateral.x(), lateral.y(), z};
 }
 
-Stretch Frustum::clip(const Eigen::Vector3d& origin, const Eigen::Vector3d& direction, Stretch stretch) const {
+Stretch Frustum::clip(const Eigen::Vector3d& origin, const Eigen::Vector3d& direction,
+                      Stretch stretch) const {
     for (int axis = 0; axis < 2; ++axis) {
         const double scale = 1 + origin.z() * divergence[axis];
         const double growth = direction.z() * divergence[axis];
@@ -60,13 +62,15 @@ Stretch Frustum::depths_within(const Grid& grid, const Eigen::Affine3d& fan_from
     return depths;
 }
 
-Silhouette::Silhouette(const Grid& grid, const Eigen::Affine3d& fan_from_patient, const Eigen::Vector2d& divergence,
-                       double exit_z) {
-    const Eigen::AlignedBox3d box = grid.index_box().transformed(fan_from_patient * grid.patient_from_index());
+Silhouette::Silhouette(const Grid& grid, const Eigen::Affine3d& fan_from_patient,
+                       const Eigen::Vector2d& divergence, double exit_z) {
+    const Eigen::AlignedBox3d box =
+        grid.index_box().transformed(fan_from_patient * grid.patient_from_index());
     depths = {std::max(box.min().z(), exit_z), box.max().z()};
     for (int corner = 0; corner < 8; ++corner) {
         const Eigen::Vector3d point = box_corner(box, corner);
-        rectangle.extend(Eigen::Vector2d(point.head<2>().array() / (1 + std::max(point.z(), exit_z) * divergence.array())));
+        rectangle.extend(Eigen::Vector2d(point.head<2>().array() /
+                                         (1 + std::max(point.z(), exit_z) * divergence.array())));
     }
 }
 

@@ -40,7 +40,8 @@ struct Silhouette {
     Stretch depths;
 
     /// Nothing upstream of `exit_z` counts.
-    Silhouette(const Grid& grid, const Eigen::Affine3d& fan_from_patient, const Eigen::Vector2d& divergence, double exit_z);
+    Silhouette(const Grid& grid, const Eigen::Affine3d& fan_from_patient, const Eigen::Vector2d& divergence,
+               double exit_z);
 };
 
 }  // namespace braggtrace

@@ -10,13 +10,9 @@
 namespace braggtrace {
 namespace {
 
-double knob(const char* name, double value) { const char* t = getenv(name); return t ? atof(t) : value; }
-
-/// The size of the boxes in which the CT is sampled, and the most that they lie apart along a ray, mm.
-const double sample_size = knob("SAMPLE", 1);
-const double halo_pitch = knob("HALO", 8);  // mm
-/// The design's α.
-const float core_spread_share = knob("ALPHA", 0.85);
+/// Between the rays of a halo fan, mm. They resolve its fluence, whose sigma is at least the narrowest
+/// halo's.
+constexpr double halo_pitch = 8;
 
 AffineMap to_affine_map(const Eigen::Affine3d& transform) {
     AffineMap map{};
@@ -39,8 +35,10 @@ class FieldPlanner {
           scenario_(scenario),
           schedule_(schedule),
           optics_(carry_to_patient(field, schedule)),
-          fan_from_patient_(Eigen::Scaling(1.0, 1.0, -1.0) *
-                            Eigen::Affine3d((Eigen::Translation3d(scenario.isocentre_shift) * field.patient_from_gantry).inverse())),
+          fan_from_patient_(
+              Eigen::Scaling(1.0, 1.0, -1.0) *
+              Eigen::Affine3d(
+                  (Eigen::Translation3d(scenario.isocentre_shift) * field.patient_from_gantry).inverse())),
           divergence_(field.source_distances.cwiseInverse()),
           patient_(job.patient->codes.grid, fan_from_patient_, divergence_, optics_.exit_z),
           grid_(job.grid, fan_from_patient_, divergence_, optics_.exit_z) {}
@@ -48,19 +46,24 @@ class FieldPlanner {
     void add_fans() {
         if (optics_.core_sources.empty() || patient_.depths.is_empty()) return;
         const Eigen::AlignedBox2d core = lit_rectangle(optics_.core_sources);
-        add_fan(FanKind::core, optics_.core_sources, core, core_pitch(),
+        add_fan(FanKind::core, optics_.core_sources, core, core_pitch(core),
                 Frustum{core, divergence_}.depths_within(job_.patient->codes.grid, fan_from_patient_));
-        add_fan(FanKind::halo, optics_.halo_sources, lit_rectangle(optics_.halo_sources), halo_pitch, patient_.depths);
+        add_fan(FanKind::halo, optics_.halo_sources, lit_rectangle(optics_.halo_sources), halo_pitch,
+                patient_.depths);
     }
 
   private:
-    /// Close enough to interpolate the narrowest spot.
-    double core_pitch() const {
+    /// Close enough to interpolate the narrowest spot, and closer in a small field, where that costs little
+    /// and single spots stand out.
+    double core_pitch(const Eigen::AlignedBox2d& lit) const {
+        constexpr double fewest_rays = 64 * 64;
         const auto entry = static_cast<float>(patient_.depths.from);
         float narrowest = std::numeric_limits<float>::infinity();
         for (const Source& source : optics_.core_sources)
-            narrowest = std::min({narrowest, source.x.drifted(entry).position_variance, source.y.drifted(entry).position_variance});
-        return std::clamp(std::sqrt(narrowest) / knob("PSIG", 2.0), 1.0, knob("PITCH", 1.5));
+            narrowest = std::min({narrowest, source.x.drifted(entry).position_variance,
+                                  source.y.drifted(entry).position_variance});
+        return std::clamp(std::min(std::sqrt(narrowest) / 2.0, std::sqrt(lit.volume() / fewest_rays)), 0.75,
+                          1.5);
     }
 
     /// Where the sources have any fluence, on the isocentre plane.
@@ -68,14 +71,17 @@ class FieldPlanner {
         constexpr double sigmas = 3.4;
         Eigen::AlignedBox2d rectangle;
         for (const Source& source : sources) {
-            const Eigen::AlignedBox2d spots = optics_.spot_boxes[source.layer - optics_.first_layer].cast<double>();
-            // Protons stop near the isocentre; any that fly on through lung or air spread little faster than the fan.
+            const Eigen::AlignedBox2d spots =
+                optics_.spot_boxes[source.layer - optics_.first_layer].cast<double>();
+            // Protons stop near the isocentre; any that fly on through lung or air spread little faster than
+            // the fan.
             const double deepest = std::max(patient_.depths.from, 0.0) + source.scattering.range / 2;
             for (const double z : {patient_.depths.from, std::min(patient_.depths.to, deepest)}) {
                 const Eigen::Array2d free(source.x.drifted(static_cast<float>(z)).position_variance,
                                           source.y.drifted(static_cast<float>(z)).position_variance);
                 const double scattered = z > patient_.depths.from ? patient_variance_bound(source) : 0;
-                const Eigen::Vector2d margin = sigmas * (free + scattered + source.extra_variance).sqrt() / (1 + z * divergence_.array());
+                const Eigen::Vector2d margin = sigmas * (free + scattered + source.extra_variance).sqrt() /
+                                               (1 + z * divergence_.array());
                 rectangle.extend(spots.min() - margin).extend(spots.max() + margin);
             }
         }
@@ -89,12 +95,14 @@ class FieldPlanner {
         return {first.x(), first.y(), count.x(), count.y()};
     }
 
-    void add_fan(FanKind kind, const std::vector<Source>& sources, const Eigen::AlignedBox2d& lit, double pitch, const Stretch& in_patient) {
-        const double step = std::clamp(optics_.sharpest_peak * knob("STEPF", 1), 0.4, knob("STEP", 2));
+    void add_fan(FanKind kind, const std::vector<Source>& sources, const Eigen::AlignedBox2d& lit,
+                 double pitch, const Stretch& in_patient) {
+        const double step = std::clamp(optics_.sharpest_peak, 0.25, 2.0);
         const double start = std::max(in_patient.from - sample_size, optics_.exit_z);
         const double end = std::min(in_patient.to, grid_.depths.to);
         const Eigen::Vector2d apron = Eigen::Vector2d::Constant(kind == FanKind::halo ? halo_apron() : 0);
-        const auto wanted = Eigen::AlignedBox2d(lit.min() - apron, lit.max() + apron).intersection(grid_.rectangle);
+        const auto wanted =
+            Eigen::AlignedBox2d(lit.min() - apron, lit.max() + apron).intersection(grid_.rectangle);
         if (!(start < end) || wanted.isEmpty()) return;
 
         const Window rays = cells_covering(lit, pitch);
@@ -114,13 +122,13 @@ class FieldPlanner {
         fan.window = cells_covering(wanted, pitch);
         fan.window.column -= rays.column;
         fan.window.row -= rays.row;
-        fan.patient_index_from_fan = to_affine_map(job_.patient->codes.grid.index_from_patient() * fan_from_patient_.inverse());
+        fan.patient_index_from_fan =
+            to_affine_map(job_.patient->codes.grid.index_from_patient() * fan_from_patient_.inverse());
         fan.fan_from_grid_index = to_affine_map(fan_from_patient_ * job_.grid.patient_from_index());
         fan.samples_per_step = static_cast<int>(std::ceil(step / sample_size));
         fan.stopping_power_scale = static_cast<float>(scenario_.stopping_power_scale);
         fan.air_depth = static_cast<float>(air_stopping_power * (field_.nozzle_distance + start));
         fan.shifter_depth = static_cast<float>(optics_.common_shifter_depth);
-        fan.spread_share = kind == FanKind::core ? core_spread_share : 1;
         fan.first_source = static_cast<int>(schedule_.sources.size());
         fan.sources = static_cast<int>(sources.size());
         fan.reach = sources.front().reach;
@@ -132,7 +140,8 @@ class FieldPlanner {
 
     /// How far beyond its rays a halo fan's dose is followed, mm.
     double halo_apron() const {
-        const bool has_shifter = std::ranges::any_of(field_.layers, [](const FieldLayer& layer) { return !layer.slabs.empty(); });
+        const bool has_shifter =
+            std::ranges::any_of(field_.layers, [](const FieldLayer& layer) { return !layer.slabs.empty(); });
         return has_shifter ? widest_radius * halo_pitch : 2.5 * halo_sigma(halo_classes - 1);
     }
 
@@ -140,19 +149,26 @@ class FieldPlanner {
         const float z = fan.geometry.plane_z(fan.geometry.planes());
         float widest = 0;
         for (const Source& source : sources)
-            widest = std::max(widest, source.penumbra.drifted(z).position_variance + source.extra_variance + 2 * patient_variance_bound(source));
+            widest = std::max(widest, source.penumbra.drifted(z).position_variance + source.extra_variance +
+                                          2 * patient_variance_bound(source));
         fan.first_shadow = static_cast<int>(schedule_.shadows.size());
         fan.shadow_rungs = 2;
-        while (fan.shadow_rungs < ladder_rungs && rung_variance(fan.shadow_rungs - 1) * fan.geometry.cell_area(z) < widest) ++fan.shadow_rungs;
+        while (fan.shadow_rungs < ladder_rungs &&
+               rung_variance(fan.shadow_rungs - 1) * fan.geometry.cell_area(z) < widest)
+            ++fan.shadow_rungs;
         append_shadows(field_.blocks, fan.geometry, fan.shadow_rungs, schedule_.shadows);
     }
 
     static void refuse_if_too_large(const Fan& fan) {
         constexpr double most_cells = 1 << 29;
-        const double rays = std::max(1.0 * fan.geometry.width * fan.geometry.height, 1.0 * fan.window.width * fan.window.height);
+        const double rays = std::max(1.0 * fan.geometry.width * fan.geometry.height,
+                                     1.0 * fan.window.width * fan.window.height);
         if (rays * fan.geometry.planes() > most_cells)
-            throw InputError("a beam needs {:.0f} rays on {} planes, past the limit of {:.0f} points; check its spot positions, "
-                             "the machine's spot sizes and the size of the CT", rays, fan.geometry.planes(), most_cells);
+            throw InputError(
+                "a beam needs {:.0f} rays on {} planes, past the limit of {:.0f} points; check its spot "
+                "positions, "
+                "the machine's spot sizes and the size of the CT",
+                rays, fan.geometry.planes(), most_cells);
     }
 
     const DoseJob& job_;
@@ -169,13 +185,14 @@ class FieldPlanner {
 }  // namespace
 
 Schedule::Schedule(const DoseJob& job, const Scenario& scenario) {
-    if (job.patient->codes.grid.size.minCoeff() < 2) throw InputError("the CT needs at least two voxels along each axis");
+    if (job.patient->codes.grid.size.minCoeff() < 2)
+        throw InputError("the CT needs at least two voxels along each axis");
     for (const Field& field : job.fields) FieldPlanner(job, field, scenario, *this).add_fans();
 }
 
 PatientView view_of(const Patient& patient) {
     const Grid& grid = patient.codes.grid;
-    const Eigen::Array3f sharpness = (grid.spacing().array() / knob("BOX", sample_size)).max(1).cast<float>();
+    const Eigen::Array3f sharpness = (grid.spacing().array() / sample_size).max(1).cast<float>();
     return {patient.codes.values.data(),
             patient.materials.data(),
             {grid.size.x(), grid.size.y(), grid.size.z()},

@@ -21,11 +21,13 @@ std::vector<OutlineCrossing> cross_outlines(std::span<const Block> blocks, doubl
         Eigen::Vector2d from = block.outline.back();
         for (const Eigen::Vector2d& to : block.outline) {
             if ((from.y() > y) != (to.y() > y))
-                crossings.push_back({std::lerp(from.x(), to.x(), (y - from.y()) / (to.y() - from.y())), 0, block.is_aperture});
+                crossings.push_back({std::lerp(from.x(), to.x(), (y - from.y()) / (to.y() - from.y())), 0,
+                                     block.is_aperture});
             from = to;
         }
         std::ranges::sort(crossings.begin() + first, crossings.end(), {}, &OutlineCrossing::x);
-        for (auto i = first; i < std::ssize(crossings); ++i) crossings[i].change = (i - first) % 2 == 0 ? 1 : -1;
+        for (auto i = first; i < std::ssize(crossings); ++i)
+            crossings[i].change = (i - first) % 2 == 0 ? 1 : -1;
     }
     std::ranges::sort(crossings, {}, &OutlineCrossing::x);
     return crossings;
@@ -41,12 +43,14 @@ Eigen::ArrayXXf open_share(std::span<const Block> blocks, const FanGeometry& fan
     for (int line = 0; line < lines * fan.height; ++line) {
         int apertures = has_aperture ? 0 : 1;
         int shields = 0;
-        for (const auto& crossing : cross_outlines(blocks, fan.front + ((line + 0.5) / lines - 0.5) * fan.pitch)) {
+        for (const auto& crossing :
+             cross_outlines(blocks, fan.front + ((line + 0.5) / lines - 0.5) * fan.pitch)) {
             const int was_open = apertures > 0 && shields == 0;
             (crossing.of_aperture ? apertures : shields) += crossing.change;
             const int is_open = apertures > 0 && shields == 0;
             const auto beyond = ((right_edges - static_cast<float>(crossing.x)) / fan.pitch).max(0).min(1);
-            open.col(line / lines) += beyond * (static_cast<float>(is_open - was_open) / static_cast<float>(lines));
+            open.col(line / lines) +=
+                beyond * (static_cast<float>(is_open - was_open) / static_cast<float>(lines));
         }
     }
     // The rounding of many steps up and down must not leak protons through a block.
@@ -58,13 +62,15 @@ Eigen::ArrayXXf blur_and_turn(const Eigen::ArrayXXf& image, const Rung& rung) {
     Eigen::ArrayXXf blurred = Eigen::ArrayXXf::Zero(image.rows(), image.cols());
     for (Eigen::Index line = 0; line < image.cols(); ++line)
         for (int tap = -rung.radius; tap <= rung.radius; ++tap)
-            blurred.col(line) += rung.taps[Rung::centre + tap] * image.col(std::clamp<Eigen::Index>(line + tap, 0, image.cols() - 1));
+            blurred.col(line) += rung.taps[Rung::centre + tap] *
+                                 image.col(std::clamp<Eigen::Index>(line + tap, 0, image.cols() - 1));
     return blurred.transpose();
 }
 
 }  // namespace
 
-void append_shadows(std::span<const Block> blocks, const FanGeometry& fan, int rungs, std::vector<float>& shadows) {
+void append_shadows(std::span<const Block> blocks, const FanGeometry& fan, int rungs,
+                    std::vector<float>& shadows) {
     const Eigen::ArrayXXf open = open_share(blocks, fan);
     for (const Rung& rung : std::span(variance_ladder().rungs, rungs)) {
         const Eigen::ArrayXXf blurred = blur_and_turn(blur_and_turn(open, rung), rung);

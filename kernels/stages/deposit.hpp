@@ -1,6 +1,6 @@
 #pragma once
 
-// Stage 3: each ray's dose on each plane, summed over the sources, and how far it is still to be spread.
+// Stage 4: each ray's dose on each plane, summed over the sources, and how far it is still to be spread.
 
 #include "kernels/stages/views.hpp"
 
@@ -17,24 +17,36 @@ struct CoreSums {
     float dose_times_scattering;  ///< per unit of lever
     float dose_times_spread;      ///< the variance that the fluence already has
 
-    /// One source's terms, from its fluence and spread on the plane. `table` is its layer's.
-    BT_HOST_DEVICE static CoreSums of(const Source& source, const float* table, float depth, float lever_depth,
-                                      float fluence, float spread) {
-        const Bracket bin = bracket(depth * source.bins_per_mm, depth_bins);
+    /// One source's terms, from its fluence, detour and spread on the plane. `table` is its layer's.
+    BT_HOST_DEVICE static CoreSums of(const Source& source, const float* table, float depth,
+                                      float lever_depth, float fluence, float detour, float spread) {
+        const Bracket bin = bracket((depth + detour) * source.bins_per_mm, depth_bins);
         const float dose = fluence * mix(table[bin.lower], table[bin.lower + 1], bin.fraction);
         return {dose, dose * source.scattering.per_lever(depth, lever_depth), dose * spread};
     }
 
     /// The layers share one variance, their mean by dose, which keeps the second moment.
     BT_HOST_DEVICE Deposit deposit(float lever, float cell_area) const {
-        return fit_to_ladder(dose, quotient(lever * dose_times_scattering - dose_times_spread, dose * cell_area + 1e-30f));
+        return fit_to_ladder(
+            dose, quotient(lever * dose_times_scattering - dose_times_spread, dose * cell_area + 1e-30f));
     }
 };
+
+BT_HOST_DEVICE float halo_stretch_at(const Fan& fan, const TraceArrays& trace, int ray, int plane) {
+    // The mass moment is the integral of depth, so it goes on from the node before by the trapezoid rule.
+    const int node = plane / planes_per_interval;
+    const auto depth_at = [&](int at) { return trace.depth[fan.cell(ray, at)] - trace.depth[ray]; };
+    const float since_node = static_cast<float>(plane % planes_per_interval) * fan.geometry.step;
+    const float moment = trace.mass_moments(fan, node)[ray] +
+                         0.5f * since_node * (depth_at(node * planes_per_interval) + depth_at(plane));
+    return halo_stretch(depth_at(plane), moment);
+}
 
 /// Sums over the sources of a halo fan.
 class HaloSums {
   public:
-    BT_HOST_DEVICE void add(const Source& source, const DepthTables& tables, float depth, float z, float fluence) {
+    BT_HOST_DEVICE void add(const Source& source, const DepthTables& tables, float depth, float z,
+                            float fluence) {
         const Bracket bin = bracket(depth * source.bins_per_mm, depth_bins);
         const int entry = source.layer * depth_bins + bin.lower;
         const HaloDose lower = tables.halo[entry];
@@ -46,17 +58,17 @@ class HaloSums {
             dose_.shifter[i] += from_shifter;
             dose_times_flight_[i] += from_shifter * flight;
         }
-        if (source.core_share > 0) core_ += fluence * mix(tables.core[entry], tables.core[entry + 1], bin.fraction);
+        if (source.core_share > 0)
+            core_ += fluence * mix(tables.core[entry], tables.core[entry + 1], bin.fraction);
     }
 
     /// Writes the dose of each rung, `stride` apart. Returns the widest variance with any dose, or −1.
-    BT_HOST_DEVICE float put_on_rungs(const Ladder& ladder, const RayPoint& point, float cell_area, float* rungs,
+    BT_HOST_DEVICE float put_on_rungs(const Ladder& ladder, float stretch, float cell_area, float* rungs,
                                       std::size_t stride) const {
         // The fluence has already been widened by the narrowest class, so that these rays can resolve it.
         const auto remainder = [&](float dose, float variance) {
             return fit_to_ladder(dose, quotient(variance - square(halo_sigma(0)), cell_area));
         };
-        const float stretch = halo_stretch(point);
         Deposit deposits[2 * halo_classes];
         for (int i = 0; i < halo_classes; ++i) {
             const float flight = quotient(dose_times_flight_[i], dose_.shifter[i] + 1e-30f);
@@ -64,10 +76,12 @@ class HaloSums {
             deposits[halo_classes + i] = remainder(dose_.shifter[i], square(shifter_halo_angle(i)) * flight);
         }
         float widest = core_ > 0 ? 0 : -1;
-        for (const Deposit& deposit : deposits) widest = at_least(deposit.dose > 0 ? deposit.variance : -1, widest);
+        for (const Deposit& deposit : deposits)
+            widest = at_least(deposit.dose > 0 ? deposit.variance : -1, widest);
         for (int rung = 0; rung < ladder_rungs; ++rung) {
             float dose = rung == 0 ? core_ : 0;
-            for (const Deposit& deposit : deposits) dose += deposit.dose * ladder.rungs[rung].share(deposit.variance);
+            for (const Deposit& deposit : deposits)
+                dose += deposit.dose * ladder.rungs[rung].share(deposit.variance);
             rungs[rung * stride] = dose;
         }
         return widest;
@@ -81,7 +95,8 @@ class HaloSums {
 
 /// The dose that a cell puts on one rung. `deposits` are the fan's, as Fan::deposit_arrays describes them.
 template <FanKind kind>
-BT_HOST_DEVICE float dose_on_rung(const float* deposits, std::size_t cells, std::size_t cell, const Rung& rung, int index) {
+BT_HOST_DEVICE float dose_on_rung(const float* deposits, std::size_t cells, std::size_t cell,
+                                  const Rung& rung, int index) {
     if constexpr (kind == FanKind::core) {
         return deposits[cell] * rung.share(deposits[cells + cell]);
     } else {

@@ -1,31 +1,22 @@
 #pragma once
 
-// Stage 2: the protons per mm² of each source, on each node.
+// Stage 3: the protons per mm² of each source, on each node.
 
 #include "kernels/stages/views.hpp"
 
 namespace braggtrace {
 
-/// Averages, over a source's spots, the variance that scattering in the patient has caused by a node.
-struct MeanScattering {
-    float weighted_variance = 0;
-    float weight = 0;
+/// Both back ends sum the fluence in square tiles of rays, and take its slope within them.
+inline constexpr int fluence_tile = 32;
 
-    BT_HOST_DEVICE void add(const Fan& fan, const TraceArrays& trace, const Source& source, int node, Spot spot) {
-        const FanGeometry& geometry = fan.geometry;
-        // No product feeds a sum here, so fused multiply-adds cannot make the back ends pick different rays.
-        const int column = bracket((spot.x - geometry.left) / geometry.pitch, geometry.width).lower;
-        const int row = bracket((spot.y - geometry.front) / geometry.pitch, geometry.height).lower;
-        const RayPoint point = trace[fan.cell(row * geometry.width + column, node * planes_per_interval)];
-        // Protons count for as long as the node still bears on their dose.
-        const float overshoot = (point.depth - source.scattering.range) / (planes_per_interval * geometry.step);
-        const float protons = spot.protons * clamped(1 - overshoot, 1e-3f, 1);
-        weighted_variance += protons * source.scattering.variance(point);
-        weight += protons;
-    }
-
-    /// The part of it that goes into the fluence, mm².
-    BT_HOST_DEVICE float spread(const Fan& fan) const { return fan.spread_share * weighted_variance / weight; }
+/// A tile's sums of fluence on the rays around one, which stands in for any that lie outside the tile.
+struct Neighbours {
+    float left;
+    float right;
+    float front;
+    float back;
+    bool is_edge_x;
+    bool is_edge_y;
 };
 
 /// A spot's profile along one axis of a node, over positions on the isocentre plane. The fan widens with
@@ -38,7 +29,8 @@ class SpotProfile {
     BT_HOST_DEVICE SpotProfile(float variance, float scale, float pitch) {
         // Interpolating linearly between the rays will add pitch²/6. Rays cannot sum a narrower profile than
         // the floor, which only a spot under a millimetre wide would reach.
-        const float sigma = sqrtf(at_least(variance / square(scale) - square(pitch) / 6, square(0.55f * pitch)));
+        const float sigma =
+            sqrtf(at_least(variance / square(scale) - square(pitch) / 6, square(0.55f * pitch)));
         radius_ = cutoff * sigma;
         falloff_ = 0.5f / square(sigma);
         height_ = 0.39894228f / (sigma * scale);
@@ -66,28 +58,48 @@ struct NodeOptics {
     SpotProfile x;
     SpotProfile y;
     float weight;
+    Slope covariance;  ///< of position and angle without the patient, mm rad
+    float longest_detour;
     Bracket shadow{};
 
-    BT_HOST_DEVICE NodeOptics(const JobView& job, const Fan& fan, const Source& source, int node, float spread)
-        : NodeOptics(job, fan, source, fan.geometry.plane_z(node * planes_per_interval), spread + source.extra_variance) {}
+    BT_HOST_DEVICE NodeOptics(const JobView& job, const Fan& fan, const Source& source, int node,
+                              float spread)
+        : NodeOptics(job, fan, source, fan.geometry.plane_z(node * planes_per_interval),
+                     spread + source.extra_variance) {}
 
-    /// From the sum over spots of protons × x × y to the fluence on a ray.
-    BT_HOST_DEVICE float fluence(const JobView& job, const Fan& fan, int column, int row, float sum) const {
-        const float open = sum * weight * fan.geometry.obliquity(column, row);
-        if (fan.shadow_rungs == 0) return open;
+    /// From the sum over spots of protons × x × y to the fluence on a ray, were there no blocks.
+    BT_HOST_DEVICE float open_fluence(const Fan& fan, int column, int row, float sum) const {
+        return sum * weight * fan.geometry.obliquity(column, row);
+    }
+
+    BT_HOST_DEVICE float transmission(const JobView& job, const Fan& fan, int column, int row) const {
+        if (fan.shadow_rungs == 0) return 1;
         const int rays = fan.geometry.rays();
-        const float* blurred = job.shadows + fan.first_shadow + shadow.lower * rays + row * fan.geometry.width + column;
-        return open * mix(blurred[0], blurred[rays], shadow.fraction);
+        const float* blurred =
+            job.shadows + fan.first_shadow + shadow.lower * rays + row * fan.geometry.width + column;
+        return mix(blurred[0], blurred[rays], shadow.fraction);
+    }
+
+    /// What to add to a ray's depth, given the slope of the mass moment there.
+    BT_HOST_DEVICE float detour_among(const Neighbours& sums, Slope moment_slope, float pitch) const {
+        const float per_rise =
+            quotient(2, pitch * (sums.left + sums.right + sums.front + sums.back) + 1e-30f);
+        const Slope log_fluence{(sums.right - sums.left) * per_rise * (sums.is_edge_x ? 2.0f : 1.0f),
+                                (sums.back - sums.front) * per_rise * (sums.is_edge_y ? 2.0f : 1.0f)};
+        return clamped(detour(covariance, log_fluence, moment_slope), -longest_detour, longest_detour);
     }
 
   private:
     BT_HOST_DEVICE NodeOptics(const JobView& job, const Fan& fan, const Source& source, float z, float added)
         : x(source.x.drifted(z).position_variance + added, fan.geometry.scale_x(z), fan.geometry.pitch),
           y(source.y.drifted(z).position_variance + added, fan.geometry.scale_y(z), fan.geometry.pitch),
-          weight(source.weight) {
+          weight(source.weight),
+          covariance{source.x.drifted(z).covariance, source.y.drifted(z).covariance},
+          longest_detour(source.longest_detour) {
         if (fan.shadow_rungs == 0) return;
         // The shadow's averaging over cells and the interpolation between rays already blur it by 1/12 + 1/6.
-        const float variance = (source.penumbra.drifted(z).position_variance + added) / fan.geometry.cell_area(z) - 0.25f;
+        const float variance =
+            (source.penumbra.drifted(z).position_variance + added) / fan.geometry.cell_area(z) - 0.25f;
         const Rung* rungs = job.ladder->rungs;
         while (shadow.lower + 2 < fan.shadow_rungs && variance > rungs[shadow.lower].above) ++shadow.lower;
         const Rung& upper = rungs[shadow.lower + 1];

@@ -1,6 +1,6 @@
 #pragma once
 
-// Stage 5: from a fan's planes to the dose grid.
+// Stage 6: from a fan's planes to the dose grid.
 
 #include "kernels/stages/views.hpp"
 
@@ -10,7 +10,8 @@ namespace braggtrace {
 BT_HOST_DEVICE Point locate_voxel(const Fan& fan, int i, int j, int k) {
     const Point place = fan.geometry.locate(
         fan.fan_from_grid_index({static_cast<float>(i), static_cast<float>(j), static_cast<float>(k)}));
-    return {place.x - static_cast<float>(fan.window.column), place.y - static_cast<float>(fan.window.row), place.z};
+    return {place.x - static_cast<float>(fan.window.column), place.y - static_cast<float>(fan.window.row),
+            place.z};
 }
 
 /// False for NaN. A voxel that lies on the first plane must not hang on rounding, so there is a margin.

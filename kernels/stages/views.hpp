@@ -6,10 +6,14 @@
 
 #include "core/physics/depth_dose.hpp"
 #include "core/physics/fan.hpp"
+#include "core/physics/heterogeneity.hpp"
 #include "core/physics/ladder.hpp"
 #include "core/physics/scattering.hpp"
 
 namespace braggtrace {
+
+/// The size of the boxes in which the CT is sampled, and the most that they lie apart along a ray, mm.
+inline constexpr float sample_size = 1;
 
 /// Each field is calculated on two fans, whose doses add up.
 enum class FanKind {
@@ -26,9 +30,10 @@ struct Source {
     float weight;
     int first_spot;
     int spots;
-    int layer;          ///< whose tables it reads
-    float reach;        ///< water-equivalent depth at which its dose has ended, mm
-    float bins_per_mm;  ///< of those tables
+    int layer;             ///< whose tables it reads
+    float bins_per_mm;     ///< of those tables
+    float longest_detour;  ///< mm
+    float reach;  ///< a ray's water-equivalent depth at which its dose has ended, detours included, mm
     LayerScattering scattering;
     float core_share;  ///< on a halo fan: 1 if it brings its core along, else 0
     float shifter_z;   ///< where the shifter's halo is born, mm
@@ -54,16 +59,16 @@ struct Fan {
     float stopping_power_scale;
     float air_depth;      ///< water-equivalent, from the nozzle to the first plane, mm
     float shifter_depth;  ///< of the shifters that all layers cross, mm; slanting rays cross a little more
-    /// Share of the scattering in the patient that spreads the fluence, before the depth dose is looked up.
-    float spread_share;
-    int first_source;  ///< Its sources are in order of falling reach.
+    int first_source;     ///< Its sources are in order of falling reach.
     int sources;
     float reach;  ///< of the first
     /// The blocks' shadow, blurred to each of the first rungs of the ladder. There are none without blocks.
     int first_shadow;
     int shadow_rungs;
 
-    BT_HOST_DEVICE std::size_t cells() const { return static_cast<std::size_t>(geometry.rays()) * geometry.planes(); }
+    BT_HOST_DEVICE std::size_t cells() const {
+        return static_cast<std::size_t>(geometry.rays()) * geometry.planes();
+    }
     BT_HOST_DEVICE std::size_t cell(int ray, int plane) const {
         return static_cast<std::size_t>(plane) * geometry.rays() + ray;
     }
@@ -96,13 +101,28 @@ struct TraceArrays {
     float* depth;
     float* lever;
     float* lever_depth;
+    float* mass_moment;  ///< on the nodes only
 
-    BT_HOST_DEVICE RayPoint operator[](std::size_t cell) const { return {depth[cell], lever[cell], lever_depth[cell]}; }
-    BT_HOST_DEVICE void store(std::size_t cell, const RayPoint& point) const {
-        depth[cell] = point.depth;
-        lever[cell] = point.lever;
-        lever_depth[cell] = point.lever_depth;
+    BT_HOST_DEVICE float* mass_moments(const Fan& fan, int node) const {
+        return mass_moment + fan.cell(0, node);
+    }
+    BT_HOST_DEVICE RayPoint operator[](std::size_t cell) const {
+        return {depth[cell], lever[cell], lever_depth[cell]};
     }
 };
+
+/// The slope of values on a plane, over a few millimetres: about as far as protons stray from their ray.
+BT_HOST_DEVICE Slope slope_across(const FanGeometry& geometry, const float* plane, int column, int row) {
+    constexpr int stride = 2;
+    const auto within = [](int index, int count) {
+        return index < 0 ? 0 : (index < count ? index : count - 1);
+    };
+    const auto at = [&](int x, int y) {
+        return plane[within(y, geometry.height) * geometry.width + within(x, geometry.width)];
+    };
+    const float per_mm = quotient(1, 2 * stride * geometry.pitch);
+    return {(at(column + stride, row) - at(column - stride, row)) * per_mm,
+            (at(column, row + stride) - at(column, row - stride)) * per_mm};
+}
 
 }  // namespace braggtrace

@@ -107,6 +107,12 @@ TEST_CASE("structures make the patient") {
     Volume<float> dose(small_cube_grid(), 1.f);
     zero_outside_external(structures, dose.grid, dose.values);
     CHECK(std::ranges::count(dose.values, 1.f) == 12 * 12 * 16);
+
+    // On this grid the body's two faces along x cut through voxels.
+    Volume<float> shifted(small_cube_grid(), 1.f);
+    shifted.grid.origin.x() += 0.25;
+    zero_outside_external(structures, shifted.grid, shifted.values);
+    CHECK(std::ranges::count(shifted.values, 1.f) == 13 * 12 * 16);
 }
 
 TEST_CASE("a couch beyond the CT's box is part of the patient") {
