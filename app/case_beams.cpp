@@ -44,8 +44,8 @@ std::set<int> named_beam_numbers(const Plan& plan, const std::vector<std::string
     };
     for (const std::string& name : names) {
         if (add_all({name}) || add_all(split_text(name, ",")) || add_all(split_text(name, " ,"))) continue;
-        std::vector<std::string> labels;
-        for (const Beam& beam : plan.beams) labels.push_back(beam.label());
+        std::vector<std::string> labels(plan.beams.size());
+        std::ranges::transform(plan.beams, labels.begin(), &Beam::label);
         throw InputError("--beams names \"{}\", but the treatment beams are: {}", name,
                          fmt::join(labels, ", "));
     }

@@ -7,6 +7,7 @@
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/value_semantic.hpp>
 #include <cctype>
+#include <ranges>
 
 #include "app/config_file.hpp"
 #include "io/text_table.hpp"
@@ -55,7 +56,7 @@ std::vector<po::option> split_arguments(const Command& command, std::span<const 
             throw InputError("{} has no option {}{}", command.name, word.substr(0, name_end),
                              hint.empty() ? fmt::format("; see braggtrace {} --help", command.name) : hint);
         }
-        word.replace(0, name_end, "--" + name);
+        word.replace(0, name_end, fmt::format("--{}", name));
     }
     const po::options_description description = describe_for_boost(options);
     try {
@@ -74,11 +75,11 @@ std::vector<po::option> split_arguments(const Command& command, std::span<const 
 std::vector<std::string> take_operands(std::vector<po::option>& parsed, std::size_t wanted) {
     auto found = static_cast<std::size_t>(std::ranges::count(parsed, "", &po::option::string_key));
     std::vector<std::string> operands;
-    for (auto option = parsed.rbegin(); option != parsed.rend(); ++option) {
-        if (option->string_key.empty()) operands.push_back(option->value.front());
-        for (; found < wanted && option->value.size() > 1; ++found) {
-            operands.push_back(option->value.back());
-            option->value.pop_back();
+    for (po::option& option : std::views::reverse(parsed)) {
+        if (option.string_key.empty()) operands.push_back(option.value.front());
+        for (; found < wanted && option.value.size() > 1; ++found) {
+            operands.push_back(option.value.back());
+            option.value.pop_back();
         }
     }
     std::erase_if(parsed, [](const po::option& option) { return option.string_key.empty(); });

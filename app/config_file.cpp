@@ -17,9 +17,12 @@ bool names_resemble(std::string_view a, std::string_view b) {
     a.remove_prefix(start);
     b.remove_prefix(start);
     if (start >= 4 && a.empty()) return true;
-    const auto [rest_a, rest_b] = std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend());
-    const auto alike = start + (rest_a - a.rbegin());
-    return alike >= 2 && std::max(a.rend() - rest_a, b.rend() - rest_b) <= 2;
+    auto alike = start;
+    for (; !a.empty() && !b.empty() && a.back() == b.back(); ++alike) {
+        a.remove_suffix(1);
+        b.remove_suffix(1);
+    }
+    return alike >= 2 && std::max(a.size(), b.size()) <= 2;
 }
 
 void add_config_value(Settings& settings, const Option& option, std::string_view value,

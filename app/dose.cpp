@@ -4,6 +4,7 @@
 #include "app/dose_workflow.hpp"
 #include "app/engine_choice.hpp"
 #include "app/run_record.hpp"
+#include "core/analysis/sampling.hpp"
 
 namespace braggtrace {
 namespace {
@@ -23,8 +24,8 @@ int run_dose_command(const Settings& settings) {
     std::string maxima =
         labelled_line("Maximum", fmt::format("{:.4g} Gy, physical, over all fractions", result.highest));
     if (output.rbe) {
-        maxima += labelled_line("", fmt::format("{:.4g} Gy(RBE), with {}", highest_dose(result.effective),
-                                                output.rbe->summary()));
+        maxima += labelled_line(
+            "", fmt::format("{:.4g} Gy(RBE), with {}", maximum(result.effective), output.rbe->summary()));
     }
     fmt::print("{}{}{}{}", describe_case(loaded), describe_backend(result), maxima,
                describe_outputs(names, output.directory));

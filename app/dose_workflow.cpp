@@ -5,22 +5,19 @@
 #include <algorithm>
 
 #include "app/stopwatch.hpp"
-#include "core/errors.hpp"
+#include "core/analysis/sampling.hpp"
 #include "core/parallel.hpp"
 #include "io/itk_volume.hpp"
 
 namespace braggtrace {
 namespace {
 
-Eigen::Map<const Eigen::ArrayXf> dose_slice(const Volume<float>& volume, int k) {
-    return {&volume(0, 0, k), Eigen::Index{volume.grid.size.x()} * volume.grid.size.y()};
-}
-
 void sum_beam_doses(const std::vector<Volume<float>>& beams, Volume<float>& total) {
+    const auto pixels = static_cast<Eigen::Index>(total.grid.offset(0, 0, 1));
     parallel_for(total.grid.size.z(), [&](int k) {
-        Eigen::Map<Eigen::ArrayXf> sum(&total(0, 0, k), dose_slice(total, k).size());
+        auto sum = Eigen::ArrayXf::Map(&total(0, 0, k), pixels);
         sum.setZero();
-        for (const Volume<float>& beam : beams) sum += dose_slice(beam, k);
+        for (const Volume<float>& beam : beams) sum += Eigen::ArrayXf::Map(&beam(0, 0, k), pixels);
     });
 }
 
@@ -58,7 +55,7 @@ DoseResult calculate_dose(const Case& loaded, Engine& engine, const OutputOption
         calculate(loaded.fields, result.dose, result.let);
     }
     if (output.rbe) result.effective = weigh_dose(loaded, *output.rbe, result.dose, result.let);
-    result.highest = highest_dose(result.dose);
+    result.highest = maximum(result.dose);
     result.seconds = stopwatch.seconds();
     return result;
 }
@@ -114,12 +111,6 @@ std::string describe_backend(const DoseResult& result) {
 
 std::string describe_outputs(const std::vector<std::string>& names, const std::filesystem::path& directory) {
     return labelled_line("Wrote", fmt::format("{} in {}", fmt::join(names, ", "), directory.string()));
-}
-
-float highest_dose(const Volume<float>& dose) {
-    std::vector<float> highest(dose.grid.size.z());
-    parallel_for(dose.grid.size.z(), [&](int k) { highest[k] = dose_slice(dose, k).maxCoeff(); });
-    return std::ranges::max(highest);
 }
 
 }  // namespace braggtrace

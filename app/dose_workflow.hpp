@@ -47,7 +47,4 @@ std::vector<std::string> write_dose_outputs(const Case& loaded, const DoseResult
 std::string describe_backend(const DoseResult& result);
 std::string describe_outputs(const std::vector<std::string>& names, const std::filesystem::path& directory);
 
-/// Gy.
-float highest_dose(const Volume<float>& dose);
-
 }  // namespace braggtrace

@@ -16,7 +16,11 @@ Volume<float> resample(const Volume<float>& volume, const Grid& grid, float outs
 
 float maximum(const Volume<float>& volume) {
     if (volume.values.empty()) return 0;
-    return Eigen::ArrayXf::Map(volume.values.data(), std::ssize(volume.values)).maxCoeff();
+    const auto pixels = static_cast<Eigen::Index>(volume.grid.offset(0, 0, 1));
+    std::vector<float> highest(volume.grid.size.z());
+    parallel_for(volume.grid.size.z(),
+                 [&](int k) { highest[k] = Eigen::ArrayXf::Map(&volume(0, 0, k), pixels).maxCoeff(); });
+    return std::ranges::max(highest);
 }
 
 void scale(Volume<float>& volume, double factor) {
