@@ -115,6 +115,7 @@ void put_ion_beam(const DicomItem& item, const Beam& beam) {
     item.put(DCM_BeamType, "STATIC");
     item.put(DCM_RadiationType, "PROTON");
     item.put(DCM_ScanMode, "MODULATED");
+    item.put(DCM_ModulatedScanModeType, "STATIONARY");
     item.put(DCM_TreatmentDeliveryType, "TREATMENT");
     item.put(DCM_PatientSupportType, "TABLE");
     item.put(DCM_PrimaryDosimeterUnit, beam.unit == MetersetUnit::protons ? "NP" : "MU");

@@ -70,6 +70,8 @@ void Scene::fill(const Eigen::AlignedBox3d& box, int hu) {
 }
 
 std::vector<std::string> Scene::arguments(const std::vector<std::string>& extra) const {
+    // Writing over files would have the file system flush them first.
+    std::filesystem::remove_all(folder / "ct");
     write_ct(ct, folder / "ct");
     const DicomFile file = make_plan_file(plan, ct.study);
     if (edit_plan) edit_plan(file.root());
