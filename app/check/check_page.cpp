@@ -83,7 +83,8 @@ Html point_table(const PlanCheck& check, const PointDoses& points) {
         }
     }
     if (rows.empty()) return {};
-    return table({"BeamDose of one fraction", "Point, mm", "Plan", "braggtrace", "Difference"}, rows) +
+    return table({"BeamDose of one fraction", "Point, mm", "Plan", "braggtrace", "Difference, of the sum"},
+                 rows) +
            html(
                "<p class=\"note\">{} Differences are in per cent of the sum at the point, and may be ±{:g} "
                "%.</p>\n",
@@ -118,6 +119,12 @@ Html dose_maps(const PlanCheck& check, const Findings& findings) {
     if (check.planned.total) figures += planes.figure("Planning system", interpolated(shown), scale);
     figures += planes.figure("braggtrace", interpolated(findings.dose), scale);
     if (check.planned.total) figures += disagreement_figures(planes, findings.doses.front(), findings.unit);
+    if (check.planned.total) {
+        figures += html(
+            "<p class=\"note\">The difference is shown wherever either dose exceeds 5 % of the maximum. "
+            "Gamma counts only the planning system's voxels above the threshold, so it leaves out air in "
+            "which that system gives no dose.</p>");
+    }
     return section("Dose of all fractions, through the middle of the high dose", figures);
 }
 

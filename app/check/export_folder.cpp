@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "io/folder.hpp"
+#include "io/output_folder.hpp"
 #include "io/plan_reader.hpp"
 #include "io/rt_dose.hpp"
 
@@ -116,7 +117,8 @@ void choose_anatomy(Folder& folder, const Plan& plan, CaseOptions& options) {
 std::string why_not_of_plan(const DicomFile& dose, const Folder& folder, const Plan& plan,
                             const fs::path& plan_path) {
     const DoseHeader header = read_dose_header(dose);
-    if (is_our_own(dose) && fs::exists(dose.path().parent_path() / "run.json"))
+    if (is_our_own(dose) && is_result_name(dose.path().filename()) &&
+        fs::exists(dose.path().parent_path() / "run.json"))
         return "it is a result of braggtrace";
     if (dose.root().text(DCM_DoseType) == "ERROR") return "it is an uncertainty or a difference";
     if (!dose.root().has(DCM_PixelData)) return "it holds no voxels";

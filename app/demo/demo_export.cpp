@@ -96,7 +96,7 @@ void write_demo_export(const std::filesystem::path& folder, Engine& engine) {
     plan.instance_uid = new_uid();
     plan.frame_of_reference_uid = ct.frame_of_reference;
     plan.structure_set_uid = set.uid;
-    plan.beams = {planner.plan_beam(1, "Left posterior", {.gantry = 115}, each),
+    plan.beams = {planner.plan_beam(1, "Left posterior", {.gantry = 130}, each),
                   planner.plan_beam(2, "Left superior", {.gantry = 90, .couch = 305}, each)};
     export_demo_doses(folder, planner, ct, set, plan);
     write_plan(folder / "plan.dcm", plan, ct.study);

@@ -120,7 +120,7 @@ double Ellipsoid::distance(const Eigen::Vector3d& point) const {
 }
 
 Ellipsoid demo_target() {
-    return {{26, -8, -2}, {17, 21, 16}};
+    return {{22, -8, 4}, {16, 20, 15}};
 }
 
 Volume<std::int16_t> demo_ct_numbers() {

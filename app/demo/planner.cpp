@@ -10,17 +10,17 @@
 namespace braggtrace {
 namespace {
 
-constexpr double spot_pitch = 5;     ///< mm
+constexpr double spot_pitch = 6;     ///< mm
 constexpr double layer_pitch = 3;    ///< mm of water
-constexpr double target_margin = 4;  ///< mm
+constexpr double target_margin = 9;  ///< mm
 /// A Bragg peak lies about this far short of R80 at these energies, mm of water.
 constexpr double peak_to_range = 1.2;
 
-/// A spot, and where its Bragg peak comes to lie.
+/// A spot, and the point of the target that it answers for: the one nearest to its Bragg peak.
 struct AimedSpot {
     int layer;
     Eigen::Vector2f place;
-    Eigen::Vector3d peak;
+    Eigen::Vector3d aim;
     double meterset = 1;
 };
 
@@ -38,6 +38,7 @@ void aim_spots(const Planner& planner, const Eigen::Isometry3d& patient_from_bea
     constexpr double step = 0.5;
     const Eigen::Affine3d index_from_patient = planner.patient->codes.grid.index_from_patient();
     double range = peak_to_range;
+    const std::size_t first = spots.size();
     for (int n = static_cast<int>(planner.machine->nozzle_distance / step); n > -100; --n) {
         const double height = n * step;
         const Eigen::Array2d across =
@@ -46,8 +47,16 @@ void aim_spots(const Planner& planner, const Eigen::Isometry3d& patient_from_bea
         const auto layer = static_cast<int>(range / layer_pitch) + 1;
         range += step * stopping_power_at(*planner.patient, index_from_patient * point);
         if (range >= layer * layer_pitch && planner.target.distance(point) < target_margin) {
-            spots.push_back({layer, place.cast<float>(), point});
+            const auto& [centre, radii] = planner.target;
+            const double level =
+                std::max((point - centre).cwiseQuotient(radii).norm(), 1.0);
+            spots.push_back({layer, place.cast<float>(), centre + (point - centre) / level});
         }
+    }
+    // The weights of a spread-out Bragg peak for ranges that grow as energy to the power 1.77.
+    for (std::size_t n = first; n < spots.size(); ++n) {
+        const auto from_end = static_cast<double>(spots.size() - n);
+        spots[n].meterset = std::pow(from_end, 1 - 1 / 1.77) - std::pow(from_end - 1, 1 - 1 / 1.77);
     }
 }
 
@@ -95,13 +104,13 @@ Beam Planner::plan_beam(int number, const std::string& name, const BeamAngles& a
             aim_spots(*this, frame, spot_pitch * Eigen::Vector2d(i, j), spots);
     }
 
-    // Each round scales every spot by what its own peak lacks, which converges as Richardson-Lucy does.
+    // Each round scales every spot by what its own point lacks, which converges as Richardson-Lucy does.
     const Grid around{Eigen::Vector3i::Constant(2 * static_cast<int>(reach) + 3),
                       target.centre.array() - reach - 1};
-    for (int round = 0; round < 12; ++round) {
+    for (int round = 0; round < 5; ++round) {
         set_spots(beam, spots);
         const Volume<float> dose = dose_of(beam, around);
-        for (AimedSpot& spot : spots) spot.meterset *= gray / sample_at(dose, spot.peak);
+        for (AimedSpot& spot : spots) spot.meterset *= gray / sample_at(dose, spot.aim);
     }
     set_spots(beam, spots);
     return beam;

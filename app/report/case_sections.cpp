@@ -16,21 +16,21 @@ Html beam_devices(const Beam& beam) {
     std::set<std::string> devices;
     for (const Layer& layer : beam.layers) {
         for (const PlanShifter& shifter : layer.shifters) {
-            devices.insert(fmt::format("{}: {:.1f} mm of water at {:.0f} mm", shifter.id,
-                                       shifter.water_equivalent.value(), shifter.distance.value()));
+            devices.insert(fmt::format("range shifter {}, {:.1f} mm of water, {:.0f} mm from the isocentre",
+                                       shifter.id, shifter.water_equivalent.value(),
+                                       shifter.distance.value()));
         }
     }
     for (const Block& block : beam.blocks) devices.insert(block.is_aperture ? "aperture" : "shield");
-    Html lines;
-    for (const std::string& device : devices) lines += html("<br><small>{}</small>", device);
-    return lines;
+    if (devices.empty()) return {};
+    return html("<div>{}: {}</div>", beam.label(), fmt::format("{}", fmt::join(devices, "; ")));
 }
 
 TableRow beam_row(const Beam& beam) {
     const auto [lowest, highest] = std::ranges::minmax_element(beam.layers, {}, &Layer::energy);
     const bool in_mu = beam.unit == MetersetUnit::monitor_units;
     const double meterset = beam.total_meterset() / std::max(beam.fractions(), 1);
-    return {html("{} {}{}", beam.number, beam.name, beam_devices(beam)),
+    return {html("{} {}", beam.number, beam.name),
             html("{:g}°", beam.angles.gantry),
             html("{:g}°", beam.angles.couch),
             point_text(beam.isocentre.value()),
@@ -56,10 +56,13 @@ std::string patient_and_plan(const Case& loaded) {
 Html plan_section(const Case& loaded) {
     std::vector<TableRow> rows(loaded.plan.beams.size());
     std::ranges::transform(loaded.plan.beams, rows.begin(), beam_row);
+    Html devices;
+    for (const Beam& beam : loaded.plan.beams) devices += beam_devices(beam);
     return section("Plan and beams",
                    facts({{"Plan", loaded.plan.label},
                           {"Made by", loaded.plan.manufacturer},
-                          {"Position", to_string(loaded.plan.beams.front().position.value())}}) +
+                          {"Position", to_string(loaded.plan.beams.front().position.value())},
+                          {"In the beam", devices}}) +
                        table({"Beam", "Gantry", "Couch", "Isocentre, mm", "Energy, MeV", "Layers", "Spots",
                               "Meterset of a fraction", "Fractions"},
                              rows));

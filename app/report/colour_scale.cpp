@@ -41,7 +41,7 @@ std::uint8_t ColourScale::index(double value) const {
 
 Html ColourScale::bar() const {
     constexpr double top = 20;
-    constexpr double length = 212;
+    constexpr double length = 228;
     std::vector<std::uint8_t> pixels(palette.size() - 1);
     std::iota(pixels.rbegin(), pixels.rend(), 1);
     Html svg =
@@ -53,7 +53,7 @@ Html ColourScale::bar() const {
         svg += html(R"(<path class="frame" d="M18 {:.1f}h4"/><text x="24" y="{:.1f}">{:g}</text>)", y, y + 4,
                     tick);
     }
-    return html(R"(<svg viewBox="0 0 62 240">{}</svg>)", svg);
+    return html(R"(<svg viewBox="0 0 62 254">{}</svg>)", svg);
 }
 
 ColourScale ct_scale() {

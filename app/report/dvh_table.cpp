@@ -18,6 +18,10 @@ DoseFigures dose_figures(std::string name, std::span<const Dvh> dvhs) {
     return figures;
 }
 
+std::string volume_text(double volume) {
+    return volume < 1 ? fmt::format("{:.2g}", volume) : fmt::format("{:.1f}", volume);
+}
+
 Html structure_label(std::span<const Structure> structures, std::size_t index,
                      const StructureFigures& figures) {
     const Html label = legend_entry({distinct_colour(index)}, structures[index].name);
@@ -35,7 +39,7 @@ Html dvh_table(std::span<const Structure> structures, std::span<const DoseFigure
         const StructureFigures& first = doses.front().structures[s];
         TableRow& row = rows.emplace_back(headings.size());
         row[0] = structure_label(structures, s, first);
-        row[2] = html("{:.2f}", first.volume);
+        row[2] = volume_text(first.volume);
         for (const DoseFigures& dose : doses) {
             row[1] += html("<div>{}</div>", dose.name);
             const auto& figures = dose.structures[s].doses;

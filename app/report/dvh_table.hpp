@@ -30,6 +30,9 @@ struct DoseFigures {
 
 DoseFigures dose_figures(std::string name, std::span<const Dvh> dvhs);
 
+/// In cm³, with two digits even for a marker.
+std::string volume_text(double volume);
+
 /// A structure's name with its colour and, if part of it is off the dose grid, a warning.
 Html structure_label(std::span<const Structure> structures, std::size_t index,
                      const StructureFigures& figures);

@@ -78,9 +78,9 @@ Html view_annotations(const Orientation& orientation, const Grid& view, const Ei
     const double units_per_mm = 0.5 / view.spacing().x();
     const double bar = round_step(25 / units_per_mm);
     const Eigen::Vector3d mark = 0.5 * ((view.index_from_patient() * point).array() + 0.5);
-    return html(R"(<g class="annotation"><text x="4" y="13">{}, {} = {:.1f} mm</text>)"
+    return html(R"(<text x="1" y="-4">{}, {} = {:.1f} mm</text><g class="annotation">)"
                 R"(<g text-anchor="middle"><text x="8" y="124">{}</text><text x="232" y="124">{}</text>)"
-                R"(<text x="150" y="13">{}</text><text x="150" y="235">{}</text></g>)"
+                R"(<text x="120" y="13">{}</text><text x="120" y="235">{}</text></g>)"
                 R"(<text x="5" y="228">{:g} mm</text><rect x="5" y="232" width="{:.1f}" height="2"/>)"
                 R"(<circle cx="{:.1f}" cy="{:.1f}" r="1.2"/></g>)",
                 orientation.name, std::string(1, "xyz"[orientation.normal()]), point[orientation.normal()],
@@ -121,9 +121,10 @@ Planes::Planes(const std::string& id, const Anatomy& anatomy, const Eigen::Vecto
             const std::string path = outline_path(anatomy.structures[n], views_[v]);
             shown[n][v] = !path.empty();
             if (path.empty()) continue;
-            outlines += html(R"(<use href="#{0}-{1}-{2}" stroke="#000" stroke-width="3.2"/>)"
-                             R"(<g stroke="{3}" stroke-width="2"><path id="{0}-{1}-{2}" d="{4}"/></g>)",
-                             id, v, n, distinct_colour(n), path);
+            outlines +=
+                html(R"(<use href="#{0}-{1}-{2}" stroke="#000" stroke-width="4" stroke-opacity="0.6"/>)"
+                     R"(<g stroke="{3}" stroke-width="2.8"><path id="{0}-{1}-{2}" d="{4}"/></g>)",
+                     id, v, n, distinct_colour(n), path);
         }
         definitions[v] = html(
             R"(<g id="{0}-{1}-under"><rect width="{2}" height="{2}"/>{3}</g>)"
@@ -143,9 +144,10 @@ Planes::Planes(const std::string& id, const Anatomy& anatomy, const Eigen::Vecto
 Html Planes::figure(const Html& caption, const Map& map, const ColourScale& scale) const {
     std::array<Html, 3> views;
     parallel_for(3, [&](int v) {
-        views[v] = html(R"(<svg viewBox="0 0 {0} {0}" role="img" aria-label="{1} plane">)"
+        views[v] = html(R"(<svg viewBox="0 -14 {0} {5}" role="img" aria-label="{1} plane">)"
                         R"(<use href="#{2}-{3}-under"/>{4}<use href="#{2}-{3}-over"/></svg>)",
-                        view_units, view_orientations[v].name, id_, v, view_image(views_[v], map, scale));
+                        view_units, view_orientations[v].name, id_, v, view_image(views_[v], map, scale),
+                        view_units + 14);
     });
     return html("<figure><figcaption>{}</figcaption><div class=\"row planes\">{}{}{}{}</div></figure>\n",
                 caption, views[0], views[1], views[2], scale.bar());

@@ -32,8 +32,8 @@ Html worst_case_table(const RobustCase& robust, const Robustness& result) {
         }
         const StructureFigures& nominal = result.nominal_figures.structures[s];
         TableRow& row = rows.emplace_back(7);
-        row[0] =
-            html("{}<br><small>{:.2f} cm³</small>", structure_label(structures, s, nominal), nominal.volume);
+        row[0] = html("{}<br><small>{} cm³</small>", structure_label(structures, s, nominal),
+                      volume_text(nominal.volume));
         for (std::size_t f = 0; f < dvh_figure_names.size(); ++f) {
             const DoseFigures& worst = result.scenario_figures[result.worst_scenario(robust, s, f)];
             row[1] += html("<div>{}</div>", dvh_figure_names[f]);

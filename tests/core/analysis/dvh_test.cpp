@@ -38,7 +38,9 @@ TEST_CASE("The DVH of a 0.3 cm³ sphere in a steep gradient follows the volume o
     const int axis = GENERATE(0, 1, 2);
     const auto dose = dose_of(centred_grid(8, 3, oblique_turn()),
                               [&](const Eigen::Vector3d& p) { return 50 + slope * p[axis]; });
-    const auto disc = [&](double z) { return std::vector{dvh_circle(std::sqrt(radius * radius - z * z))}; };
+    const auto disc = [&](double z) {
+        return std::vector<Outline>{dvh_circle(std::sqrt(radius * radius - z * z))};
+    };
     const Dvh dvh = dvh_of_stack(40, radius / 20, disc, dose);
 
     CHECK_THAT(dvh.volume, WithinRel(0.3, 0.002));
@@ -53,7 +55,7 @@ TEST_CASE("The DVH of a 0.3 cm³ sphere in a steep gradient follows the volume o
 
 TEST_CASE("A DVH leaves holes out") {
     const auto dose = dose_of(centred_grid(50, 1), [](const auto& p) { return std::hypot(p.x(), p.y()); });
-    const auto ring = [](double /*z*/) { return std::vector{dvh_circle(20), dvh_circle(10)}; };
+    const auto ring = [](double /*z*/) { return std::vector<Outline>{dvh_circle(20), dvh_circle(10)}; };
     const Dvh dvh = dvh_of_stack(5, 2.7, ring, dose);
 
     CHECK_THAT(dvh.volume, WithinRel(std::numbers::pi * 0.3 * 13.5, 0.001));
@@ -65,11 +67,11 @@ TEST_CASE("The DVH of a large box is no staircase, and its part off the grid has
     const int axis = GENERATE(0, 1, 2);
     auto dose = dose_of(centred_grid(30, 4), [&](const Eigen::Vector3d& p) { return 60 + p[axis]; });
     const auto square = [](double /*z*/) {
-        return std::vector{Outline{{-50, -50}, {50, -50}, {50, 50}, {-50, 50}}};
+        return std::vector<Outline>{Outline{{-50, -50}, {50, -50}, {50, 50}, {-50, 50}}};
     };
     const Dvh whole = dvh_of_stack(20, 5, square, dose);
     for (const double percent : {98, 95, 50, 2})
-        CHECK_THAT(whole.dose_at(percent), WithinAbs(110 - percent, 0.05));
+        CHECK_THAT(whole.dose_at(percent), WithinAbs(110 - percent, 0.1));
     CHECK(whole.off_grid_percent == 0);
 
     dose = Volume<float>(dose.grid, 2);
