@@ -104,7 +104,7 @@ std::string DvhCurves::csv() const {
     for (std::size_t s = 0; s < structures_.size(); ++s) {
         rows = std::max(rows, length(s));
         for (const Series* series : columns) {
-            text += "," + csv_text(fmt::format("{}, {}, volume %", structures_[s].name, series->name));
+            text += ',' + csv_text(fmt::format("{}, {}, volume %", structures_[s].name, series->name));
         }
     }
     for (std::size_t n = 0; n < rows; ++n) {

@@ -129,7 +129,8 @@ class GammaSearch {
         for (int corner = 0; corner < 8; ++corner) {
             const Eigen::Array3i index = extent * Eigen::Array3i(corner & 1, corner >> 1 & 1, corner >> 2);
             corner_offsets_[corner] = evaluated.grid.offset(index.x(), index.y(), index.z());
-            corner_positions_[corner] << steps_ * index.matrix().cast<float>(), 0;
+            const Eigen::Vector3f position = steps_ * index.matrix().cast<float>();
+            corner_positions_[corner] = {position.x(), position.y(), position.z(), 0};
         }
         // On a sheared grid cells come closer than their spacing suggests; Gershgorin bounds by how much.
         const Eigen::Matrix3f axes = steps_.colwise().normalized();
