@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "core/parallel.hpp"
@@ -86,10 +87,12 @@ std::vector<double> plane_steps(const Structure& structure) {
     return steps;
 }
 
-double usual_plane_step(std::span<const Structure> structures) {
+/// The median, over the structures that `counts` selects.
+template <class Select>
+double usual_plane_step(std::span<const Structure> structures, Select counts) {
     std::vector<double> steps;
     for (const Structure& structure : structures)
-        std::ranges::copy(plane_steps(structure), std::back_inserter(steps));
+        if (counts(structure)) std::ranges::copy(plane_steps(structure), std::back_inserter(steps));
     constexpr double common_slice_step = 2;  // mm
     if (steps.empty()) return common_slice_step;
     std::ranges::sort(steps);
@@ -101,8 +104,10 @@ double usual_plane_step(std::span<const Structure> structures) {
 bool is_bridged(const Structure& structure, const std::vector<double>& steps, std::size_t s, double usual) {
     constexpr double widest_slice_step = 10.5;  // mm
     const double beside = std::max(s > 0 ? steps[s - 1] : 0, s + 1 < steps.size() ? steps[s + 1] : 0);
-    return structure.is_external() || steps[s] < 1.5 * usual ||
-           (steps[s] < 1.5 * beside && steps[s] < widest_slice_step);
+    const bool is_regular = std::abs(steps[s] - beside) < 0.01 * beside;
+    const bool is_coarse_slice =
+        steps[s] < widest_slice_step && (steps.size() == 1 || steps[s] < 1.5 * beside);
+    return structure.is_external() || steps[s] < 1.5 * usual || is_regular || is_coarse_slice;
 }
 
 void assign_structure_slabs(Structure& structure, double usual) {
@@ -138,8 +143,11 @@ double bethe_stopping_power(double electron_density, double excitation_energy) {
 }
 
 void assign_slabs(std::span<Structure> structures) {
-    const double usual = usual_plane_step(structures);
-    for (Structure& structure : structures) assign_structure_slabs(structure, usual);
+    // The dose must not depend on whether the other structures were read.
+    const double for_dose = usual_plane_step(structures, std::mem_fn(&Structure::changes_dose));
+    const double for_others = usual_plane_step(structures, [](const Structure&) { return true; });
+    for (Structure& structure : structures)
+        assign_structure_slabs(structure, structure.changes_dose() ? for_dose : for_others);
 }
 
 Eigen::AlignedBox3d plane_bounds(const Structure& structure) {

@@ -67,6 +67,16 @@ TEST_CASE("A beam may not enter where the image is cropped") {
     CHECK(scene.refusal().empty());
 }
 
+TEST_CASE("A couch beyond the CT does not hide that the image is cropped") {
+    Scene scene;
+    scene.structures = {
+        test::box_structure(1, "SUPPORT", test::box_between({-60, -120, -60}, {60, -100, 60}))};
+    scene.structures[0].material = MaterialOverride{1, std::nullopt, ""};
+    CHECK(scene.load().patient.codes.grid.size.y() == 50);
+    scene.fill(test::box_between({-60, -80, -60}, {60, 0, 60}), 0);
+    CHECK_THAT(scene.refusal(), contains_text("cropped"));
+}
+
 TEST_CASE("Metal within a spot's range needs an override") {
     Scene scene;
     const Eigen::AlignedBox3d screw = box_between({20, 0, 0}, {24, 4, 4});

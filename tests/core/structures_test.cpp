@@ -76,6 +76,14 @@ TEST_CASE("a structure in two pieces is not joined, but a body with a lost plane
     CHECK_THAT(enclosed_volume(structure), WithinRel(type == "ORGAN" ? 12.0 : 14.0, 1e-9));
 }
 
+TEST_CASE("a structure drawn on coarser planes than the body is solid") {
+    const auto [step, count] = GENERATE(std::pair(20.0, 3), std::pair(6.0, 2));
+    std::array structures = {prism("", "EXTERNAL", {rectangle(0, 1, 0, 1)}, 0, 1, 50),
+                             prism("", "ORGAN", {rectangle(0, 1, 0, 1)}, 0, step, count)};
+    assign_slabs(structures);
+    CHECK_THAT(enclosed_volume(structures[1]), WithinRel(step * count, 1e-9));
+}
+
 TEST_CASE("structures make the patient") {
     const std::vector<Structure> structures = {
         overriding(prism("Screw", "ORGAN", {rectangle(0, 2, 0, 2)}, -1, 2, 2), 3),
