@@ -72,26 +72,38 @@ bool bears_our_mark(const fs::path& file) {
     return start.find("braggtrace") != std::string::npos;
 }
 
-/// A planning system's own `dose.dcm` is no earlier result. Tables bear no mark, and go by the company they
-/// keep.
+/// A planning system's own `dose.dcm` is no earlier result. Tables bear no mark, and go with their report.
 std::vector<fs::path> earlier_results(const fs::path& folder) {
-    std::vector<fs::path> marked;
-    std::vector<fs::path> tables;
+    std::vector<fs::path> results;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
         const fs::path& file = entry.path();
         if (!is_result_name(file.filename()) || !entry.is_regular_file()) continue;
-        if (file.extension() == ".csv" || file.extension() == ".json")
-            tables.push_back(file);
-        else if (bears_our_mark(file))
-            marked.push_back(file);
+        const bool is_table = file.extension() == ".csv" || file.extension() == ".json";
+        if (bears_our_mark(is_table ? folder / "report.html" : file)) results.push_back(file);
     }
-    if (!marked.empty()) marked.insert(marked.end(), tables.begin(), tables.end());
-    return marked;
+    return results;
 }
 
-/// Swapping leaves the old file to be freed later, which keeps the moment of change short.
-void move_into_place(const fs::path& from, const fs::path& to) {
-    if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_EXCHANGE) != 0) fs::rename(from, to);
+struct FileMove {
+    fs::path from;
+    fs::path to;
+};
+
+/// Swaps with a file that is in the way. That can be undone, and leaves freeing its blocks for later, which
+/// keeps the moment of change short.
+bool swap_or_rename(const fs::path& from, const fs::path& to) {
+    return renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_EXCHANGE) == 0 ||
+           std::rename(from.c_str(), to.c_str()) == 0;
+}
+
+void move_all_or_none(const std::vector<FileMove>& moves) {
+    for (std::size_t done = 0; done < moves.size(); ++done) {
+        if (swap_or_rename(moves[done].from, moves[done].to)) continue;
+        const std::string cause = last_error();
+        for (std::size_t i = done; i-- > 0;) swap_or_rename(moves[i].to, moves[i].from);
+        throw SystemError("cannot move {} to {}: {}", moves[done].from.string(), moves[done].to.string(),
+                          cause);
+    }
 }
 
 }  // namespace
@@ -139,22 +151,26 @@ void OutputFolder::write_text(const std::string& name, std::string_view text) {
 void OutputFolder::commit() {
     if (names_.empty()) return;
     const FolderTurn turn(folder_);
-    const auto retire = [&](const fs::path& file) {
-        if (fs::exists(file)) fs::rename(file, staging_ / ("earlier-" + file.filename().string()));
-    };
-    const std::vector<fs::path> earlier = earlier_results(folder_);
-    if (names_.size() > 1) retire(folder_ / names_.back());
-    for (const fs::path& file : earlier)
-        if (std::ranges::find(names_, file.filename().string()) == names_.end() && !is_among(file, inputs_))
-            retire(file);
-    for (const std::string& name : names_) move_into_place(staging_ / name, folder_ / name);
+    std::vector<fs::path> retiring = earlier_results(folder_);
+    std::erase_if(retiring, [&](const fs::path& file) {
+        return std::ranges::count(names_, file.filename().string()) > 0 || is_among(file, inputs_);
+    });
+    if (names_.size() > 1 && fs::exists(folder_ / names_.back()))
+        retiring.insert(retiring.begin(), folder_ / names_.back());
+
+    std::vector<FileMove> moves;
+    moves.reserve(retiring.size() + names_.size());
+    for (const fs::path& file : retiring)
+        moves.push_back({file, staging_ / ("earlier-" + file.filename().string())});
+    for (const std::string& name : names_) moves.push_back({staging_ / name, folder_ / name});
+    move_all_or_none(moves);
     names_.clear();
 }
 
 bool is_result_name(const std::string& name) {
     static constexpr std::array patterns = {
-        "@(dose?(_min|_max|_rbe|_beam_?(-)+([0-9]))|letd).@(dcm|mha|nrrd|nii)", "@(run|report).json",
-        "report.html", "@(dvh|structures).csv"};
+        "@(dose?(_min|_max|_rbe|_beam_?(-)+([0-9]))|letd).@(dcm|mha|nrrd|nii)", "report.@(html|json)",
+        "@(dvh|structures).csv"};
     return std::ranges::any_of(
         patterns, [&](const char* pattern) { return fnmatch(pattern, name.c_str(), FNM_EXTMATCH) == 0; });
 }

@@ -89,6 +89,21 @@ TEST_CASE("a full disk leaves the earlier result as it was") {
     CHECK(read_file(folder / name) == before);
 }
 
+TEST_CASE("a result that cannot be put in place brings back the earlier one") {
+    const ScratchFolder folder;
+    write_uniform_results(folder.path(), {"dose.dcm", "dose_beam_1.dcm"}, 1);
+    const std::string before = read_file(folder / "dose.dcm");
+    {
+        OutputFolder output(folder.path(), {});
+        output.write_text("dose.dcm", "new");
+        output.stage("never written");
+        output.write_text("run.json", "new");
+        CHECK_THROWS_AS(output.commit(), SystemError);
+    }
+    CHECK(list_folder(folder.path()) == FileNames{"dose.dcm", "dose_beam_1.dcm", "run.json"});
+    CHECK(read_file(folder / "dose.dcm") == before);
+}
+
 TEST_CASE("results are out of sight until they are complete") {
     const ScratchFolder folder;
     OutputFolder slow(folder.path(), {});
