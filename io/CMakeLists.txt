@@ -9,7 +9,7 @@ target_include_directories(braggtrace_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_compile_definitions(braggtrace_io PRIVATE BRAGGTRACE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(braggtrace_io PRIVATE <Eigen/Geometry> <fmt/format.h> <filesystem> <dcmtk/dcmdata/dctk.h>)
 # The Eigen inside ITK's headers is older than ours, and the two do not mix.
-set_source_files_properties(itk_volume.cpp nifti_check.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS ITK_USE_SYSTEM_EIGEN)
+set_source_files_properties(itk_volume.cpp nifti_guards.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS ITK_USE_SYSTEM_EIGEN)
 
 include(${PROJECT_SOURCE_DIR}/cmake/DicomDictionary.cmake)
 braggtrace_embed_dicom_dictionary(braggtrace_io)

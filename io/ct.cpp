@@ -49,7 +49,14 @@ std::vector<int> read_ct_pixels(const CtSeries& series, const CtStack& stack, Vo
 
 void convert_overfull_slices(const std::vector<int>& slices, const CtStack& stack, Ct& ct) {
     SpareBitEvidence evidence;
-    for (const int k : slices) evidence.add(slice_words(ct.hu, k), stack.slices[k].coding);
+    for (const int k : slices) {
+        const DicomItem image = stack.slices[k].file->root();
+        if (image.optional_integer(DCM_HighBit).value_or(0) >= stack.slices[k].coding.bits_stored)
+            throw image.error(
+                DCM_HighBit,
+                "is not one less than BitsStored, so the values are unclear; export the original CT");
+        evidence.add(slice_words(ct.hu, k), stack.slices[k].coding);
+    }
     const bool keep = evidence.are_part_of_the_values(ct.hu.grid.voxel_count());
     if (keep)
         ct.notes.emplace_back("The CT has values above what its BitsStored allows; they are kept as stored.");

@@ -51,7 +51,7 @@ std::vector<CtSlice> read_slices(const DicomFile& file) {
     for (int frame = 0; frame < format.frames; ++frame) {
         // Enhanced CT keeps each group of attributes with the frame, or once for all frames.
         const auto group = [&](const DcmTagKey& tag) {
-            if (frames.empty()) return image;
+            if (frames.empty()) return file.root();
             if (const auto own = frames[frame].first_item(tag))
                 return own->named(fmt::format("frame {}", frame + 1));
             return shared ? shared->first_item(tag).value_or(image) : image;

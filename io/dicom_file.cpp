@@ -82,7 +82,7 @@ DicomItem DicomFile::root() const {
 }
 
 std::string DicomFile::sop_class_uid() const {
-    const std::string uid = root().stored_text(DCM_SOPClassUID);
+    std::string uid = root().stored_text(DCM_SOPClassUID);
     if (!uid.empty()) return uid;
     return DicomItem(*file_->getMetaInfo(), path_.string()).stored_text(DCM_MediaStorageSOPClassUID);
 }

@@ -103,7 +103,8 @@ bool DicomItem::has(const DcmTagKey& tag) const {
 std::string DicomItem::stored_text(const DcmTagKey& tag) const {
     DcmElement* element = find(tag);
     OFString value;
-    if (element != nullptr) element->getOFStringArray(value, OFFalse);
+    // Any other representation would be spelt out in hexadecimal, however long a damaged file says it is.
+    if (element != nullptr && element->isaString()) element->getOFStringArray(value, OFFalse);
     return std::string(without_padding({value.c_str(), value.size()}));
 }
 

@@ -20,7 +20,9 @@ constexpr std::size_t max_folder_files = 100'000;
 std::vector<fs::path> list_files(const fs::path& folder, Subfolders subfolders) {
     if (fs::is_regular_file(folder)) return {folder};
     std::vector<fs::path> files;
-    const auto options = fs::directory_options::follow_directory_symlink;
+    const auto options = subfolders == Subfolders::skip ? fs::directory_options::none
+                                                        : fs::directory_options::follow_directory_symlink |
+                                                              fs::directory_options::skip_permission_denied;
     std::set<fs::path> visited = {fs::canonical(folder)};
     for (auto entry = fs::recursive_directory_iterator(folder, options); entry != fs::end(entry); ++entry) {
         std::error_code broken_link;

@@ -15,7 +15,7 @@
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
 #include "core/patient.hpp"
-#include "io/nifti_check.hpp"
+#include "io/nifti_guards.hpp"
 
 // ITK's file classes are used directly: its image templates and factories would only add to build and
 // start-up. Its physical space is DICOM's patient space.
@@ -105,6 +105,8 @@ Grid read_header(itk::ImageIOBase& io, const std::filesystem::path& path) {
 Buffer<std::byte> read_stored_voxels(itk::ImageIOBase& io, const std::filesystem::path& path) {
     if (format_of(path) == ItkFormat::nifti)
         call_itk<InputError>(path, unreadable, [&] { check_nifti_data(path); });
+    const UnambiguousName name(path);
+    io.SetFileName(name.get().string());
     select_whole_image(io);
     Buffer<std::byte> stored(io.GetImageSizeInBytes());
     // MetaIO does not report a file that ends early. Then a mark in the last voxel survives, whichever it is.

@@ -31,13 +31,17 @@ DcmElement& pixel_element(const DicomFile& file) {
 
 void check_decodable(const DicomFile& file, const PixelFormat& format) {
     const DcmXfer syntax(file.dcmtk().getDataset()->getOriginalXfer());
-    if (syntax.isEncapsulated()) {
+    // DCMTK parses a syntax that it does not know as a plain one, whose pixels then have no length.
+    if (syntax.isEncapsulated() || pixel_element(file).getLengthField() == DCM_UndefinedLength) {
         set_up_decoders();
-        if (DcmCodecList::canChangeCoding(syntax.getXfer(), EXS_LittleEndianExplicit)) return;
+        if (syntax.isEncapsulated() &&
+            DcmCodecList::canChangeCoding(syntax.getXfer(), EXS_LittleEndianExplicit))
+            return;
+        const std::string uid = DicomItem(*file.dcmtk().getMetaInfo(), "").stored_text(DCM_TransferSyntaxUID);
         throw InputError(
             "{}: its transfer syntax, {} ({}), cannot be decoded; convert each file with `gdcmconv --raw "
             "IN.dcm OUT.dcm`",
-            file.path().string(), syntax.getXferName(), syntax.getXferID());
+            file.path().string(), syntax.isEncapsulated() ? syntax.getXferName() : "an unknown one", uid);
     }
     const std::size_t expected = format.frame_pixels() * format.frames * format.bits_allocated / 8;
     const std::size_t present = pixel_element(file).getLengthField();
@@ -78,6 +82,7 @@ PixelFormat read_pixel_format(const DicomFile& file) {
         throw image.error(DCM_BitsAllocated, "is neither 16 nor 32; export the original image");
     if (format.bits_stored < 8 || format.bits_stored > format.bits_allocated)
         throw image.error(DCM_BitsStored, "is under 8 or over BitsAllocated; export the original image");
+
     check_decodable(file, format);
     return format;
 }

@@ -102,7 +102,8 @@ void check_point_count(const std::map<int, RoiItems>& rois) {
     for (const auto& entry : rois) {
         const RoiItems& roi = entry.second;
         parallel_for(static_cast<int>(roi.contours.size()), [&](int i) {
-            if ((points += roi.contours[i].value_count(DCM_ContourData) / 3) > max_contour_points)
+            points += roi.contours[i].value_count(DCM_ContourData) / 3;
+            if (points > max_contour_points)
                 throw roi.roi.error(DCM_ContourData,
                                     fmt::format("takes the set past the limit of {} contour points; "
                                                 "export fewer or simpler structures",

@@ -36,6 +36,7 @@ struct StoredCt {
 void put_unsigned_12_bits(const DicomItem& image, int /*k*/) {
     image.put(DCM_PixelRepresentation, 0.0);
     image.put(DCM_BitsStored, 12);
+    image.put(DCM_HighBit, 11);
     image.put(DCM_RescaleIntercept, -1024);
 }
 
@@ -86,7 +87,10 @@ TEST_CASE("stored values become CT numbers") {
     }
     SECTION("signed, in 12 bits that are not extended") {
         stored.recode([](int hu, int) { return hu & 0xFFF; },
-                      [](const DicomItem& image, int) { image.put(DCM_BitsStored, 12); });
+                      [](const DicomItem& image, int) {
+                          image.put(DCM_BitsStored, 12);
+                          image.put(DCM_HighBit, 11);
+                      });
     }
     SECTION("with other things in the spare bits") {
         const int spare = GENERATE(0x1000, 0xF000);

@@ -91,6 +91,16 @@ TEST_CASE("an override gives a stopping power, or is refused") {
     CHECK_THAT(stored.refusal(), contains_text("\"Ring\"") && contains_text("outside"));
 }
 
+TEST_CASE("RayStation's overrides are read", "[shared]") {
+    const StructureSet set =
+        read_structure_set(shared_cases("phantoms") / "solid_water/raystation/structures.dcm",
+                           StructureChoice::those_that_change_the_dose);
+    REQUIRE(set.structures.size() == 2);
+    // Electron densities of 0.9915 and 1.1565, at 70.2 and 74 eV.
+    CHECK_THAT(set.structures[0].material->stopping_power, WithinAbs(0.9999, 1e-4));
+    CHECK_THAT(set.structures[1].material->stopping_power, WithinAbs(1.1585, 1e-4));
+}
+
 TEST_CASE("a damaged body contour is refused by name") {
     StoredStructures stored;
     stored.write();

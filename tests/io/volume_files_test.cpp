@@ -62,6 +62,15 @@ TEST_CASE("every format keeps each voxel in its place") {
     CHECK_THAT(refusal_of(read), contains_text(name) && contains_text("truncated"));
 }
 
+TEST_CASE("a compressed NIfTI file is not mistaken for its namesake") {
+    const ScratchFolder folder;
+    const Grid grid = numbered_ct().hu.grid;
+    write_itk_volume(folder / "ct.nii.gz", grid, Volume<float>(grid, 1).values);
+    write_itk_volume(folder / "ct.nii", grid, Volume<float>(grid, 2).values);
+    CHECK(read_itk_volume(folder / "ct.nii.gz")(1, 1, 1) == 1);
+    CHECK(read_itk_volume(folder / "ct.nii")(1, 1, 1) == 2);
+}
+
 TEST_CASE("an RT Dose is valid, and keeps names and references") {
     DoseHeader header;
     header.study.character_set = "\\ISO 2022 IR 87";

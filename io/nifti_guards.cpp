@@ -1,9 +1,10 @@
-#include "io/nifti_check.hpp"
+#include "io/nifti_guards.hpp"
 
 #include <nifti1_io.h>
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <memory>
 #include <span>
 
@@ -21,9 +22,24 @@ bool are_finite_reals(const Buffer<std::byte>& bytes) {
 
 }  // namespace
 
+UnambiguousName::UnambiguousName(const std::filesystem::path& path) : name_(path) {
+    if (path.extension() != ".gz" || !std::filesystem::exists(path.parent_path() / path.stem())) return;
+    std::string pattern = std::filesystem::temp_directory_path() / "braggtrace-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr) throw SystemError("cannot create {}", pattern);
+    folder_ = pattern;
+    name_ = folder_ / path.filename();
+    std::filesystem::create_symlink(std::filesystem::absolute(path), name_);
+}
+
+UnambiguousName::~UnambiguousName() {
+    std::error_code ignored;
+    if (!folder_.empty()) std::filesystem::remove_all(folder_, ignored);
+}
+
 void check_nifti_data(const std::filesystem::path& path) {
+    const UnambiguousName name(path);
     nifti_image* opened = nullptr;
-    const std::unique_ptr<znzptr, void (*)(znzFile)> file(nifti_image_open(path.c_str(), "rb", &opened),
+    const std::unique_ptr<znzptr, void (*)(znzFile)> file(nifti_image_open(name.get().c_str(), "rb", &opened),
                                                           [](znzFile stream) { znzclose(stream); });
     const std::unique_ptr<nifti_image, void (*)(nifti_image*)> image(opened, nifti_image_free);
     if (!file) throw InputError("{}: its voxels cannot be read; export it again", path.string());
