@@ -82,7 +82,8 @@ const MachineShifter* Machine::find_shifter(std::string_view id) const {
 
 Field make_field(const Beam& beam, const Machine& machine) {
     Field field;
-    field.patient_from_gantry = patient_from_gantry(beam.angles, beam.position.value(), beam.isocentre.value());
+    field.patient_from_gantry =
+        patient_from_gantry(beam.angles, beam.position.value(), beam.isocentre.value());
     field.source_distances = machine.source_distances;
     field.nozzle_distance = machine.nozzle_distance;
     field.blocks = beam.blocks;

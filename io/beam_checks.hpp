@@ -18,8 +18,8 @@ struct BeamCompletion {
     std::map<std::string, double> shifter_distance;
 };
 
-/// Fills in what the plan leaves open, from the user or else the machine, and returns a line for each thing so
-/// assumed. Throws InputError unless the machine can deliver the beam and the engine can model it.
+/// Fills in what the plan leaves open, from the user or else the machine, and returns a line for each thing
+/// so assumed. Throws InputError unless the machine can deliver the beam and the engine can model it.
 std::vector<std::string> complete_beam(Beam& beam, const Machine& machine, const BeamCompletion& user);
 
 }  // namespace braggtrace
