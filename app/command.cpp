@@ -45,17 +45,12 @@ int dispatch_command(std::span<const std::string> arguments) {
     return command->run(settings);
 }
 
-int report_failure(const char* message, int exit_code) {
-    std::fprintf(stderr, "braggtrace: %s\n", message);
-    return exit_code;
-}
-
 }  // namespace
 
 std::vector<Command> all_commands() {
     return {
         dose_command(),  demo_command(),   inspect_command(), compare_command(),
-        check_command(), robust_command(), bench_command(),
+        check_command(), robust_command(), batch_command(),   bench_command(),
     };
 }
 
@@ -63,17 +58,22 @@ std::string_view program_version() {
     return BRAGGTRACE_VERSION;
 }
 
+Failure failure_of(const std::exception& error) {
+    if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
+        return {exit_system_failure, "out of memory; free some, or use a coarser --grid"};
+    return {dynamic_cast<const InputError*>(&error) != nullptr ? exit_bad_input : exit_system_failure,
+            error.what()};
+}
+
 int run_program(std::span<const std::string> arguments) {
     try {
         const int exit_code = dispatch_command(arguments);
         if (std::fflush(stdout) != 0) throw SystemError("cannot write to standard output");
         return exit_code;
-    } catch (const InputError& error) {
-        return report_failure(error.what(), exit_bad_input);
-    } catch (const std::bad_alloc&) {
-        return report_failure("out of memory; free some, or use a coarser --grid", exit_system_failure);
     } catch (const std::exception& error) {
-        return report_failure(error.what(), exit_system_failure);
+        const Failure failure = failure_of(error);
+        std::fprintf(stderr, "braggtrace: %s\n", failure.message);
+        return failure.exit_code;
     }
 }
 

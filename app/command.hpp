@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,12 +33,21 @@ Command inspect_command();
 Command compare_command();
 Command check_command();
 Command robust_command();
+Command batch_command();
 Command bench_command();
 
 std::vector<Command> all_commands();
 
 /// Such as "0.1.0".
 std::string_view program_version();
+
+struct Failure {
+    int exit_code = exit_system_failure;
+    const char* message = "";
+};
+
+/// What an exception means to the user. The message lives as long as the exception.
+Failure failure_of(const std::exception& error);
 
 /// The whole program: takes the arguments after its name, reports errors, and returns the exit code.
 int run_program(std::span<const std::string> arguments);

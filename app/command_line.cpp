@@ -87,22 +87,6 @@ std::vector<std::string> take_operands(std::vector<po::option>& parsed, std::siz
     return operands;
 }
 
-/// One config file serves all commands, so each takes its own options from it and passes over the others'.
-Settings config_for(std::span<const Option> options, const std::filesystem::path& path) {
-    std::vector<Option> known(options.begin(), options.end());
-    for (const Command& command : all_commands()) {
-        known.insert(known.end(), command.options.begin(), command.options.end());
-    }
-    std::erase_if(known, [](const Option& option) { return option.name == "config-file"; });
-    const Settings all = read_config_file(path, known);
-    Settings own;
-    for (const Option& option : options) {
-        for (std::string& value : all.texts(option.name))
-            own.add(option, std::move(value), path.parent_path());
-    }
-    return own;
-}
-
 std::string help_row(std::string_view term, std::string_view explanation) {
     constexpr std::size_t column = 30;
     if (term.size() >= column) return fmt::format("  {}\n  {:{}}{}\n", term, "", column, explanation);
@@ -118,6 +102,21 @@ std::vector<Option> options_of(const Command& command) {
     options.push_back({"threads", "N", "the most CPU threads to use (default: one for each core)"});
     options.push_back({"help", "", "show this help"});
     return options;
+}
+
+Settings config_for(std::span<const Option> options, const std::filesystem::path& path) {
+    std::vector<Option> known(options.begin(), options.end());
+    for (const Command& command : all_commands()) {
+        known.insert(known.end(), command.options.begin(), command.options.end());
+    }
+    std::erase_if(known, [](const Option& option) { return option.name == "config-file"; });
+    const Settings all = read_config_file(path, known);
+    Settings own;
+    for (const Option& option : options) {
+        for (std::string& value : all.texts(option.name))
+            own.add(option, std::move(value), path.parent_path());
+    }
+    return own;
 }
 
 Settings parse_command_line(const Command& command, std::span<const std::string> arguments) {

@@ -45,6 +45,10 @@ void Settings::fill_from(const Settings& defaults) {
     entries_.insert(defaults.entries_.begin(), defaults.entries_.end());
 }
 
+void Settings::erase(std::string_view name) {
+    entries_.erase(std::string(name));
+}
+
 bool Settings::has(std::string_view name) const {
     return entries_.contains(name);
 }

@@ -41,6 +41,7 @@ class Settings {
     void add_cell(const Option& option, std::string_view cell, const std::filesystem::path& folder);
     /// Takes from `defaults` each option that is not set here.
     void fill_from(const Settings& defaults);
+    void erase(std::string_view name);
 
     bool has(std::string_view name) const;
     /// Throws InputError, listing the missing ones, unless all are set.

@@ -17,29 +17,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t max_folder_files = 100'000;
 
-std::vector<fs::path> list_files(const fs::path& folder, Subfolders subfolders) {
-    if (fs::is_regular_file(folder)) return {folder};
-    std::vector<fs::path> files;
-    const auto options = subfolders == Subfolders::skip ? fs::directory_options::none
-                                                        : fs::directory_options::follow_directory_symlink |
-                                                              fs::directory_options::skip_permission_denied;
-    std::set<fs::path> visited = {fs::canonical(folder)};
-    for (auto entry = fs::recursive_directory_iterator(folder, options); entry != fs::end(entry); ++entry) {
-        std::error_code broken_link;
-        if (entry->is_regular_file(broken_link)) {
-            files.push_back(entry->path());
-        } else if (subfolders == Subfolders::skip || entry->path().filename().string().starts_with('.') ||
-                   !visited.insert(fs::canonical(entry->path(), broken_link)).second) {
-            entry.disable_recursion_pending();
-        }
-        if (files.size() > max_folder_files)
-            throw InputError("{}: it holds over {} files; give the folder of one patient", folder.string(),
-                             max_folder_files);
-    }
-    std::ranges::sort(files);
-    return files;
-}
-
 enum class FileStart { dicom, cut_short, other };
 
 /// DCMTK would try to parse any file as a bare data set, which is slow for a large one.
@@ -119,6 +96,29 @@ void check_no_damaged_slice(const Folder& folder, const std::string& series_uid)
 }
 
 }  // namespace
+
+std::vector<fs::path> list_files(const fs::path& folder, Subfolders subfolders) {
+    if (fs::is_regular_file(folder)) return {folder};
+    std::vector<fs::path> files;
+    const auto options = subfolders == Subfolders::skip ? fs::directory_options::none
+                                                        : fs::directory_options::follow_directory_symlink |
+                                                              fs::directory_options::skip_permission_denied;
+    std::set<fs::path> visited = {fs::canonical(folder)};
+    for (auto entry = fs::recursive_directory_iterator(folder, options); entry != fs::end(entry); ++entry) {
+        std::error_code broken_link;
+        if (entry->is_regular_file(broken_link)) {
+            files.push_back(entry->path());
+        } else if (subfolders == Subfolders::skip || entry->path().filename().string().starts_with('.') ||
+                   !visited.insert(fs::canonical(entry->path(), broken_link)).second) {
+            entry.disable_recursion_pending();
+        }
+        if (files.size() > max_folder_files)
+            throw InputError("{}: it holds over {} files; give the folder of one patient", folder.string(),
+                             max_folder_files);
+    }
+    std::ranges::sort(files);
+    return files;
+}
 
 Folder scan_folder(const fs::path& path, Subfolders subfolders) {
     std::vector<fs::path> paths;

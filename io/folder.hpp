@@ -33,6 +33,10 @@ struct Folder {
 
 enum class Subfolders { skip, include };
 
+/// The files that `scan_folder` would look at, sorted. Throws std::filesystem::filesystem_error.
+std::vector<std::filesystem::path> list_files(const std::filesystem::path& folder,
+                                              Subfolders subfolders = Subfolders::skip);
+
 /// Reads the files in parallel. A path that names a file gives a folder of that file alone.
 Folder scan_folder(const std::filesystem::path& path, Subfolders subfolders = Subfolders::skip);
 
