@@ -12,6 +12,8 @@ target_compile_definitions(braggtrace_app PRIVATE BRAGGTRACE_VERSION="${PROJECT_
 
 braggtrace_embed_text(braggtrace_app report/page.html)
 braggtrace_embed_text(braggtrace_app report/style.css)
+braggtrace_embed_text(braggtrace_app shell/braggtrace.1)
+braggtrace_embed_text(braggtrace_app shell/completion.bash)
 
 add_executable(braggtrace main.cpp)
 target_link_libraries(braggtrace PRIVATE braggtrace_app)

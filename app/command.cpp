@@ -5,6 +5,7 @@
 #include <new>
 
 #include "app/command_line.hpp"
+#include "app/shell_help.hpp"
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
 
@@ -22,6 +23,10 @@ int dispatch_command(std::span<const std::string> arguments) {
     }
     if (arguments.front() == "--version") {
         fmt::print("braggtrace {}\n", program_version());
+        return exit_done;
+    }
+    if (arguments.front() == "--man-page" || arguments.front() == "--bash-completion") {
+        fmt::print("{}", arguments.front() == "--man-page" ? man_page() : bash_completion());
         return exit_done;
     }
     const bool starts_with_help = asks_for_help(arguments.front()) || arguments.front() == "help";

@@ -146,13 +146,16 @@ Settings parse_command_line(const Command& command, std::span<const std::string>
     return settings;
 }
 
+std::string spelled_option(const Option& option) {
+    return fmt::format("{}--{}", option.name == "output-directory" ? "-o, " : "", option.name);
+}
+
 std::string command_help(const Command& command) {
     std::string help = fmt::format("usage: braggtrace {} ", command.name);
     for (const std::string_view operand : command.operands) help += fmt::format("{} ", operand);
     help += fmt::format("[OPTIONS]\n\n{}\n\noptions:\n", command.summary);
     for (const Option& option : options_of(command)) {
-        const std::string_view short_form = option.name == "output-directory" ? "-o, " : "";
-        help += help_row(fmt::format("{}--{} {}", short_form, option.name, option.value), option.help);
+        help += help_row(fmt::format("{} {}", spelled_option(option), option.value), option.help);
     }
     return help;
 }
@@ -163,7 +166,7 @@ std::string program_help() {
         "usage: braggtrace [dose] --ct-dir DIR --rtplan FILE --machine FILE --calibration FILE -o DIR\n"
         "       braggtrace COMMAND ...\n"
         "       braggtrace COMMAND --help\n"
-        "       braggtrace --version\n\ncommands:\n";
+        "       braggtrace --version | --man-page | --bash-completion\n\ncommands:\n";
     for (const Command& command : all_commands())
         help += fmt::format("  {:10}{}\n", command.name, command.summary);
     return help +
