@@ -10,7 +10,8 @@ namespace braggtrace {
 
 inline constexpr int ladder_rungs = 16;
 
-/// Sigma grows 1.25-fold from rung to rung. Up to the first, three taps give any variance exactly.
+/// Sigma grows 1.25-fold from rung to rung. The first has the taps (1/4, 1/2, 1/4), since a narrower
+/// Gaussian, once sampled, no longer has its variance.
 BT_HOST_DEVICE constexpr float rung_variance(int rung) {
     float variance = rung == 0 ? 0 : 0.5f;
     for (int i = 1; i < rung; ++i) variance *= 1.25f * 1.25f;

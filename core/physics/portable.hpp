@@ -2,7 +2,7 @@
 
 #include <bit>
 #include <cmath>
-#include <cstdint>
+#include <numbers>
 
 /// Marks a function that the CPU and the GPU share.
 #ifdef __CUDACC__
@@ -57,9 +57,9 @@ BT_HOST_DEVICE float decay(float x) {
 #ifdef __CUDA_ARCH__
     return __expf(-x);
 #else
-    const float power = at_least(x * -1.44269504f, -100.0f);
+    const float power = at_least(x * -std::numbers::log2e_v<float>, -100.0f);
     const int whole = static_cast<int>(power - 0.5f);
-    const float y = (power - static_cast<float>(whole)) * 0.69314718f;
+    const float y = (power - static_cast<float>(whole)) * std::numbers::ln2_v<float>;
     const float series = 1 + y * (1 + y * (1 / 2.0f + y * (1 / 6.0f + y * (1 / 24.0f + y * (1 / 120.0f)))));
     return series * std::bit_cast<float>((whole + 127) << 23);
 #endif
