@@ -106,7 +106,7 @@ std::vector<std::string> write_dose_outputs(const Case& loaded, const DoseResult
 
 std::string describe_backend(const DoseResult& result) {
     return labelled_line(
-        "Back end", fmt::format("{} ({}), {:.4g} ms", result.backend, result.device, 1e3 * result.seconds));
+        "Back end", fmt::format("{} ({}), {:.1f} ms", result.backend, result.device, 1e3 * result.seconds));
 }
 
 std::string describe_outputs(const std::vector<std::string>& names, const std::filesystem::path& directory) {

@@ -93,8 +93,10 @@ Html point_table(const PlanCheck& check, const PointDoses& points) {
 
 /// The difference and the gamma of one dose.
 Html disagreement_figures(const Planes& planes, const DoseFinding& dose, const std::string& unit) {
-    const Planes::Map planned = interpolated(*dose.planned);
-    const Planes::Map calculated = interpolated(dose.calculated);
+    // Some systems give no dose in air, which would drown every real difference.
+    const Planes::Map planned = voxel_by_voxel(*dose.planned, 0);
+    const Volume<float> on_their_grid = resample(dose.calculated, dose.planned->grid);
+    const Planes::Map calculated = voxel_by_voxel(on_their_grid, -1);
     const auto peak = static_cast<float>(dose.comparison.difference.reference_maximum);
     const auto difference = [&](const Eigen::Vector3d& point) {
         const float theirs = planned(point);
@@ -121,9 +123,9 @@ Html dose_maps(const PlanCheck& check, const Findings& findings) {
     if (check.planned.total) figures += disagreement_figures(planes, findings.doses.front(), findings.unit);
     if (check.planned.total) {
         figures += html(
-            "<p class=\"note\">The difference is shown wherever either dose exceeds 5 % of the maximum. "
-            "Gamma counts only the planning system's voxels above the threshold, so it leaves out air in "
-            "which that system gives no dose.</p>");
+            "<p class=\"note\">The difference is shown where either dose exceeds 5 % of the maximum. Voxels "
+            "to which the planning system gives no dose at all, as some do in air, are left out of it and of "
+            "gamma, but not out of the histograms.</p>");
     }
     return section("Dose of all fractions, through the middle of the high dose", figures);
 }

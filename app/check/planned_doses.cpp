@@ -43,6 +43,7 @@ std::optional<DoseCandidate> as_candidate(const DicomFile& file, const Case& loa
     DoseCandidate candidate{file, read_dose_header(file)};
     const std::string& summation = candidate.header.summation;
     std::vector<double> shares;
+    shares.reserve(loaded.plan.beams.size());
     for (const Beam& beam : loaded.plan.beams) shares.push_back(share_held(beam, candidate.header));
     const auto largest = std::ranges::max_element(shares);
     const auto held =

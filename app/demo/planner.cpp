@@ -48,8 +48,7 @@ void aim_spots(const Planner& planner, const Eigen::Isometry3d& patient_from_bea
         range += step * stopping_power_at(*planner.patient, index_from_patient * point);
         if (range >= layer * layer_pitch && planner.target.distance(point) < target_margin) {
             const auto& [centre, radii] = planner.target;
-            const double level =
-                std::max((point - centre).cwiseQuotient(radii).norm(), 1.0);
+            const double level = std::max((point - centre).cwiseQuotient(radii).norm(), 1.0);
             spots.push_back({layer, place.cast<float>(), centre + (point - centre) / level});
         }
     }

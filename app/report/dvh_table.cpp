@@ -24,7 +24,7 @@ std::string volume_text(double volume) {
 
 Html structure_label(std::span<const Structure> structures, std::size_t index,
                      const StructureFigures& figures) {
-    const Html label = legend_entry({distinct_colour(index)}, structures[index].name);
+    Html label = legend_entry({distinct_colour(index)}, structures[index].name);
     if (figures.off_grid_percent < 0.05) return label;
     return html("{}<br><small>{:.1f} % is off the dose grid, and counts as 0</small>", label,
                 figures.off_grid_percent);

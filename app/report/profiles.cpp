@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/report/case_sections.hpp"
 #include "app/report/planes.hpp"
 #include "core/analysis/regions.hpp"
 
@@ -53,12 +54,11 @@ Html profiles_figure(const Html& caption, const std::vector<ProfiledDose>& doses
     };
     Html legend;
     for (const ProfiledDose& dose : doses) legend += legend_entry(dose.pen, dose.name);
-    return html(
-        R"(<figure><figcaption>{}</figcaption><div class="legend">{})"
-        "<small>through ({:.1f}, {:.1f}, {:.1f}) mm</small></div><div class=\"row\">{}{}{}</div></figure>\n",
-        caption, legend, point.x(), point.y(), point.z(), along(-axes.col(2), "Depth past the isocentre, mm"),
-        along(axes.col(0), "Across the beam, gantry X, mm"),
-        along(axes.col(1), "Across the beam, gantry Y, mm"));
+    return html(R"(<figure><figcaption>{}</figcaption><div class="legend">{})"
+                "<small>through {} mm</small></div><div class=\"row\">{}{}{}</div></figure>\n",
+                caption, legend, point_text(point), along(-axes.col(2), "Depth past the isocentre, mm"),
+                along(axes.col(0), "Across the beam, gantry X, mm"),
+                along(axes.col(1), "Across the beam, gantry Y, mm"));
 }
 
 }  // namespace braggtrace

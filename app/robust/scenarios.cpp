@@ -65,14 +65,20 @@ std::optional<ScenarioColumn> scenario_column(const std::string& heading) {
     return found == columns.end() ? std::nullopt : std::optional(found->second);
 }
 
-/// Which cell holds each column. An unknown column is refused, since it may be an error that was meant.
-std::map<ScenarioColumn, std::size_t> read_scenario_header(const TextRow& header) {
+bool holds_numbers(std::span<const TextRow> rows, std::size_t cell) {
+    return std::ranges::any_of(
+        rows, [&](const TextRow& row) { return cell < row.cells.size() && parse_number(row.cells[cell]); });
+}
+
+/// Which cell holds each column. Remarks are passed over, but unknown numbers may be an error that was meant.
+std::map<ScenarioColumn, std::size_t> read_scenario_header(const TextRow& header,
+                                                           std::span<const TextRow> body) {
     std::map<ScenarioColumn, std::size_t> cells;
     bool understood = true;
     for (std::size_t n = 0; n < header.cells.size(); ++n) {
         if (header.cells[n].empty()) continue;
         const auto column = scenario_column(header.cells[n]);
-        understood &= column && cells.emplace(*column, n).second;
+        understood &= column ? cells.emplace(*column, n).second : !holds_numbers(body, n);
     }
     if (understood && cells.size() - cells.count(name_column) == 4) return cells;
     throw InputError(
@@ -98,6 +104,10 @@ void add_scenario_row(const TextRow& row, const TextRow& header,
         return parse_number_within(cell, -limit, limit,
                                    fmt::format("line {}: {}", row.line, header.cells[cells.at(column)]));
     };
+    if (lower_case(text(name_column)) == "total") {
+        throw InputError("line {}: a row of totals is no scenario; remove it, or give it another name",
+                         row.line);
+    }
     const std::array shift{number(x_column, max_setup_error), number(y_column, max_setup_error),
                            number(z_column, max_setup_error)};
     list.add(Eigen::Vector3d(shift.data()), number(percent_column, max_range_error), text(name_column));
@@ -135,7 +145,7 @@ ScenarioList parse_scenarios(std::string_view text) {
         throw InputError("{} scenarios follow the header, but there must be 1 to {}", body.size(),
                          max_scenarios);
     }
-    const std::map<ScenarioColumn, std::size_t> cells = read_scenario_header(*header);
+    const std::map<ScenarioColumn, std::size_t> cells = read_scenario_header(*header, body);
     ScenarioList list;
     for (const TextRow& row : body) add_scenario_row(row, *header, cells, list);
     return list;

@@ -28,7 +28,7 @@ RbeFit published_fit(RbeModel model) {
     // McNamara, Schuemann and Paganetti, Phys. Med. Biol. 60 (2015) 8399.
     if (model == RbeModel::mcnamara) return {0.99064, 0.35605, 1.1012, 0.0038703};
     // Wedenberg, Lind and Hårdemark, Acta Oncol. 52 (2013) 580.
-    return {1, 0.434, 1, 0};
+    return {1, 0.434, 1, 0};  // NOLINT(modernize-use-std-numbers): a fit, not log10(e)
 }
 
 }  // namespace

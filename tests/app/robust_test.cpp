@@ -46,6 +46,9 @@ TEST_CASE("Scenario lists are read as spreadsheets save them") {
     }
     const auto refusal = [](const char* text) { return refusal_of([&] { parse_scenarios(text); }); };
     CHECK_THAT(refusal("x,y,z,range\n0,0,0,3\n"), contains_text("shorter range"));
+    CHECK(refusal("x,y,z,spr_percent,remarks\n0,0,0,3,ask again\n").empty());
+    CHECK_THAT(refusal("x,y,z,spr_percent,roll\n0,0,0,3,2\n"), contains_text("roll"));
+    CHECK_THAT(refusal("name,x,y,z,spr_percent\nTotal,0,0,0,3\n"), contains_text("totals"));
     CHECK_THAT(refusal("0,0,0,3\n"), contains_text("header"));
     CHECK_THAT(refusal("x,y,z,spr_percent\n0,0,0\n"), contains_text("line 2"));
     CHECK_THAT(refusal("x,y,z,spr_percent\n1,5,0,0,3\n"), contains_text("decimal commas"));

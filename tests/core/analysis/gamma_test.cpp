@@ -76,7 +76,7 @@ TEST_CASE("Gamma agrees with a brute-force search in noise") {
 }
 
 TEST_CASE("Local gamma scales with each point's dose, and the threshold alone picks the points") {
-    const auto terraces = [](const Eigen::Vector3d& p) { return p.z() > 10 ? 100 : p.z() > -10 ? 20 : 5; };
+    const auto terraces = [](const Eigen::Vector3d& p) { return 5 + 15 * (p.z() > -10) + 80 * (p.z() > 10); };
     const auto reference = dose_of(centred_grid(3, 20), terraces);
     const auto evaluated = dose_of(centred_grid(30, 2), [&](const auto& p) { return terraces(p) + 1; });
 
