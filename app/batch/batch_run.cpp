@@ -54,8 +54,10 @@ void BatchRun::settle_row(const ManifestRow& row, CardPool& cards, Progress& pro
     const FileLock lock = ledger_.lock(row.name);
     const std::optional<RowOutcome> earlier = ledger_.outcome(row.name);
     const std::optional<RowFiles> earlier_files = ledger_.files(row.name);
-    if (earlier && earlier->has_failed() && earlier->run == run_)
-        return progress.add(row.name, *earlier, false);
+    if (earlier && earlier_files && earlier->run == run_) {
+        progress.add(row.name, *earlier, RowEnd::before_restart);
+        return;
+    }
 
     const Stopwatch stopwatch;
     RowOutcome outcome;
@@ -67,23 +69,26 @@ void BatchRun::settle_row(const ManifestRow& row, CardPool& cards, Progress& pro
         outcome.recipe = text_digest(task.recipe());
         outcome.program = program_ + " " + task.settings.choice("backend", {"auto", "cuda", "cpu"});
         if (earlier && earlier_files && !earlier->has_failed() && earlier->recipe == outcome.recipe &&
-            earlier->program == outcome.program && are_unchanged(*earlier_files, task))
-            return progress.add(row.name, *earlier, true);
+            earlier->program == outcome.program && are_unchanged(*earlier_files, task)) {
+            progress.add(row.name, *earlier, RowEnd::unchanged);
+            return;
+        }
 
         std::set<Digest> offered = offered_stamps(task);
         RowResult result = run_row(task, cards);
         files = note_row_files(result, std::move(offered));
-        remove_outdated_outputs(directory_ / row.name);
+        if (earlier_files) remove_outdated_outputs(*earlier_files, directory_ / row.name);
         outcome.exit_code = result.exit_code;
         outcome.message = on_one_line(result.message);
         outcome.figures.merge(result.figures);
     } catch (const std::exception& error) {
         note_failure(outcome, error);
-        if (earlier_files) set_outputs_aside(*earlier_files, directory_ / row.name);
+        files = earlier_files.value_or(RowFiles());
+        set_outputs_aside(files, directory_ / row.name);
     }
     outcome.figures["seconds"] = fmt::format("{:.3f}", stopwatch.seconds());
     ledger_.write(row.name, outcome, files);
-    progress.add(row.name, outcome, false);
+    progress.add(row.name, outcome, RowEnd::now);
 }
 
 Digest BatchRun::recipe_of(const ManifestRow& row) const {

@@ -11,7 +11,7 @@ namespace braggtrace {
 /// A manifest's rows on their way into the output folder.
 class BatchRun {
   public:
-    /// `settings` are those of `batch`. A row that failed under the same `run` is not tried again.
+    /// `settings` are those of `batch`. A row that has ended under the same `run` is not tried again.
     BatchRun(const Manifest& manifest, const Settings& settings, std::string run);
 
     /// Runs those rows that have no current result, `jobs` at a time. Stops early if a card is lost.

@@ -16,6 +16,12 @@ bool is_name_heading(std::string_view cell) {
     return heading == "name";
 }
 
+bool heads_notes(std::string_view heading) {
+    std::string word = lower_case(heading);
+    if (word.ends_with('s')) word.pop_back();
+    return word.starts_with('#') || word == "note" || word == "comment" || word == "remark";
+}
+
 /// The header and all that follows it. Only the header tells the separator, since the cells of a row may hold
 /// any of them.
 std::vector<TextRow> manifest_table(std::string_view text) {
@@ -56,7 +62,7 @@ class ManifestBuilder {
         : manifest_(manifest), headings_(header.cells) {
         name_position_ = std::ranges::find_if(headings_, is_name_heading) - headings_.begin();
         for (std::size_t i = 0; i < headings_.size(); ++i) {
-            if (i == name_position_ || headings_[i].empty() || headings_[i].starts_with('#')) continue;
+            if (i == name_position_ || headings_[i].empty() || heads_notes(headings_[i])) continue;
             add_column(canonical_option_name(headings_[i]), known);
             positions_.push_back(i);
         }

@@ -22,19 +22,21 @@ void Progress::clear_terminal() const {
     if (is_terminal_) std::fputs(erase_terminal_line, stream_);
 }
 
-void Progress::add(const std::string& name, const RowOutcome& outcome, bool is_kept) {
+void Progress::add(const std::string& name, const RowOutcome& outcome, RowEnd end) {
     const std::scoped_lock turn(one_at_a_time_);
     ++ended_;
-    kept_ += is_kept ? 1 : 0;
+    unchanged_ += end == RowEnd::unchanged ? 1 : 0;
+    timed_ += end == RowEnd::now ? 1 : 0;
     failed_ += outcome.has_failed() ? 1 : 0;
     outside_tolerance_ += outcome.exit_code == exit_outside_tolerance ? 1 : 0;
     exit_code_ = std::max(exit_code_, outcome.exit_code);
+    if (end == RowEnd::before_restart) return;
 
     std::string text = is_terminal_ ? erase_terminal_line : "";
     const bool is_ok = outcome.exit_code == exit_done;
     if (!is_terminal_ || !is_ok) {
         text += fmt::format("[{}/{}] {}: {} ({}){}\n", ended_, rows_, name, outcome.status(),
-                            is_kept ? "unchanged" : outcome.figures.at("seconds") + " s",
+                            end == RowEnd::unchanged ? "unchanged" : outcome.figures.at("seconds") + " s",
                             is_ok ? "" : ": " + outcome.message);
     }
     if (is_terminal_) text += fmt::format("{}/{} rows, {} failed{}", ended_, rows_, failed_, time_left());
@@ -44,17 +46,17 @@ void Progress::add(const std::string& name, const RowOutcome& outcome, bool is_k
 }
 
 std::string Progress::time_left() const {
-    if (ended_ == kept_) return "";
-    const double rate = static_cast<double>(ended_ - kept_) / stopwatch_.seconds();
+    if (timed_ == 0) return "";
+    const double rate = static_cast<double>(timed_) / stopwatch_.seconds();
     const long seconds = std::lround(static_cast<double>(rows_ - ended_) / rate);
     return fmt::format(", {:.1f} a second, {}:{:02}:{:02} left", rate, seconds / 3600, seconds / 60 % 60,
                        seconds % 60);
 }
 
 std::string Progress::totals() const {
-    return fmt::format("{} ok, {} outside tolerance, {} failed; {} run in {:.1f} s, {} unchanged",
-                       ended_ - outside_tolerance_ - failed_, outside_tolerance_, failed_, ended_ - kept_,
-                       stopwatch_.seconds(), kept_);
+    return fmt::format("{} ok, {} outside tolerance, {} failed; {} run, {} unchanged",
+                       ended_ - outside_tolerance_ - failed_, outside_tolerance_, failed_,
+                       ended_ - unchanged_, unchanged_);
 }
 
 }  // namespace braggtrace

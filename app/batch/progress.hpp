@@ -9,14 +9,15 @@
 
 namespace braggtrace {
 
+enum class RowEnd { now, unchanged, before_restart };
+
 /// Counts the rows as they end, from any thread. A log gets a line for each. A terminal gets one for each
 /// that is not ok, above a line with the time left.
 class Progress {
   public:
     Progress(std::size_t rows, std::FILE* stream);
 
-    /// A row is kept if its outcome is that of an earlier run.
-    void add(const std::string& name, const RowOutcome& outcome, bool is_kept);
+    void add(const std::string& name, const RowOutcome& outcome, RowEnd end);
     /// Takes the time left off a terminal.
     void clear_terminal() const;
 
@@ -33,7 +34,8 @@ class Progress {
     std::mutex one_at_a_time_;
     Stopwatch stopwatch_;
     std::size_t ended_ = 0;
-    std::size_t kept_ = 0;
+    std::size_t unchanged_ = 0;
+    std::size_t timed_ = 0;
     std::size_t failed_ = 0;
     std::size_t outside_tolerance_ = 0;
     int exit_code_ = 0;

@@ -34,9 +34,11 @@ bool searches_for_structures(const RowTask& task) {
 std::vector<fs::path> files_within_reach(const RowTask& task) {
     std::vector<fs::path> files;
     const auto search = [&](const fs::path& folder, Subfolders subfolders) {
-        std::error_code absent;
-        if (fs::is_directory(folder, absent))
-            std::ranges::move(list_files(folder, subfolders), std::back_inserter(files));
+        try {
+            if (!folder.empty()) std::ranges::move(list_files(folder, subfolders), std::back_inserter(files));
+        } catch (const fs::filesystem_error&) {
+            return;  // The row says what is wrong with the folder.
+        }
     };
     const auto search_beside = [&](const fs::path& file) {
         std::error_code absent;
@@ -133,13 +135,10 @@ void set_outputs_aside(const RowFiles& files, const fs::path& folder) {
     }
 }
 
-void remove_outdated_outputs(const fs::path& folder) {
-    if (!fs::is_directory(folder / outdated_folder)) return;
-    for (const fs::path& file : list_files(folder / outdated_folder)) {
-        if (is_result_name(file.filename())) fs::remove(file);
-    }
-    std::error_code not_empty;
-    fs::remove(folder / outdated_folder, not_empty);
+void remove_outdated_outputs(const RowFiles& files, const fs::path& folder) {
+    std::error_code ignored;
+    for (const FileState& output : files.outputs) fs::remove(folder / outdated_folder / output.path, ignored);
+    if (fs::is_directory(folder / outdated_folder, ignored)) fs::remove(folder / outdated_folder, ignored);
 }
 
 }  // namespace braggtrace

@@ -38,6 +38,6 @@ bool are_unchanged(const RowFiles& files, const RowTask& task);
 /// The results of a row that has failed since must neither pass for current nor be lost. These move them to
 /// the subfolder `outdated`, and remove them once there are new ones.
 void set_outputs_aside(const RowFiles& files, const std::filesystem::path& folder);
-void remove_outdated_outputs(const std::filesystem::path& folder);
+void remove_outdated_outputs(const RowFiles& files, const std::filesystem::path& folder);
 
 }  // namespace braggtrace
