@@ -29,7 +29,7 @@ Digest stamp_digest(const std::filesystem::path& file) {
 
 Digest content_digest(const std::filesystem::path& file) {
     // A slice of a CT takes one read, and stays in the cache.
-    thread_local Buffer<char> chunk(std::size_t{576} << 10);
+    static thread_local Buffer<char> chunk(std::size_t{576} << 10);
     std::ifstream in(file, std::ios::binary);
     std::size_t digest = 0;
     while (in) {
