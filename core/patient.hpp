@@ -15,7 +15,7 @@ inline constexpr std::int16_t air_hu = -1024;
 struct Patient {
     /// One code for each voxel: its CT number or, below `air_hu`, an overriding material.
     Volume<std::int16_t> codes;
-    /// The materials of the codes from `first_code` up. Codes beyond either end take that end's material.
+    /// The materials of the codes from `first_code` up. No code is lower; higher ones take the last material.
     std::vector<Material> materials;
     int first_code = air_hu;
     /// The CT's own voxels, as indices of `codes`, which is larger where a couch reaches beyond the CT.

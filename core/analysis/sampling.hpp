@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/parallel.hpp"
-#include "core/physics/portable.hpp"
+#include "core/physics/numerics.hpp"
 #include "core/volume.hpp"
 
 namespace braggtrace {

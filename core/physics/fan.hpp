@@ -42,13 +42,6 @@ struct FanGeometry {
     BT_HOST_DEVICE float obliquity(int column, int row) const {
         return 1 + 0.5f * (square(ray_x(column) * divergence_x) + square(ray_y(row) * divergence_y));
     }
-
-    /// The column, row and plane of a point downstream of both sources.
-    BT_HOST_DEVICE Point locate(Point p) const {
-        const float per_pitch = quotient(1, pitch);
-        return {(quotient(p.x, scale_x(p.z)) - left) * per_pitch,
-                (quotient(p.y, scale_y(p.z)) - front) * per_pitch, (p.z - start) * quotient(1, step)};
-    }
 };
 
 }  // namespace braggtrace

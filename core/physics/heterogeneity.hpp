@@ -3,7 +3,7 @@
 // Protons do not stay on one ray. These three corrections account for where they really were when they met
 // the tissue that decided their range. docs/methods.md derives them.
 
-#include "core/physics/portable.hpp"
+#include "core/physics/numerics.hpp"
 
 namespace braggtrace {
 

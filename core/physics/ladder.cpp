@@ -23,14 +23,10 @@ Ladder build_ladder() {
     Ladder ladder{};
     for (int index = 0; index < ladder_rungs; ++index) {
         Rung& rung = ladder.rungs[index];
-        const float variance = rung_variance(index);
-        rung.below = index == 0 ? -1 : rung_variance(index - 1);
-        rung.above = rung_variance(index + 1);
-        rung.rise = 1 / (variance - rung.below);
-        rung.fall = 1 / (rung.above - variance);
+        rung.share = rung_share(index);
         rung.radius = rung_radius(index);
         Eigen::ArrayXf::Map(rung.taps + Rung::centre - rung.radius, 2 * rung.radius + 1) =
-            gaussian_taps(variance, rung.radius).cast<float>();
+            gaussian_taps(rung_variance(index), rung.radius).cast<float>();
     }
     return ladder;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/physics/portable.hpp"
+#include "core/physics/numerics.hpp"
 
 namespace braggtrace {
 
@@ -31,22 +31,32 @@ constexpr int rung_radius(int rung) {
 inline constexpr float widest_variance = rung_variance(ladder_rungs - 1);
 inline constexpr int widest_radius = rung_radius(ladder_rungs - 1);
 
+/// A rung's share of a dose, as a function of the dose's variance, which is at most the widest.
+struct RungShare {
+    float below;  ///< the variance of the rung below; negative for the first
+    float above;
+    float rise;  ///< slopes towards this rung's own variance
+    float fall;
+
+    BT_HOST_DEVICE float operator()(float variance) const {
+        return at_least(at_most((variance - below) * rise, (above - variance) * fall), 0);
+    }
+};
+
+BT_HOST_DEVICE constexpr RungShare rung_share(int rung) {
+    const float below = rung == 0 ? -1 : rung_variance(rung - 1);
+    const float above = rung_variance(rung + 1);
+    return {below, above, 1 / (rung_variance(rung) - below), 1 / (above - rung_variance(rung))};
+}
+
 struct Rung {
     /// Zeros beyond the widest radius, so that several neighbouring outputs can share a loop over inputs.
     static constexpr int padding = 3;
     static constexpr int centre = widest_radius + padding;
 
-    float below;  ///< the variance of the rung below; negative for the first
-    float above;
-    float rise;  ///< slopes of the share towards this rung's own variance
-    float fall;
+    RungShare share;
     int radius;
     float taps[2 * centre + 1];
-
-    /// This rung's share of a dose whose variance is at most the widest.
-    BT_HOST_DEVICE float share(float variance) const {
-        return at_least(at_most((variance - below) * rise, (above - variance) * fall), 0);
-    }
 };
 
 struct Ladder {

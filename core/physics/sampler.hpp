@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "core/physics/material.hpp"
-#include "core/physics/portable.hpp"
+#include "core/physics/numerics.hpp"
 
 namespace braggtrace {
 
@@ -33,39 +33,52 @@ BT_HOST_DEVICE constexpr Material free_air() {
     return {air_stopping_power, 0};
 }
 
+/// The eight voxels around a point.
+struct VoxelCell {
+    int corner;
+    Point fractions;
+    float inside;  ///< the share of the sample that lies within the image
+};
+
 /// A Patient's voxels in host or device memory. It has at least two along each axis.
 struct PatientView {
     const std::int16_t* codes;
     const Material* materials;
     int size[3];
     int first_code;
-    int last_code;
+    unsigned last_material;
     /// A voxel's size over that of a sample, and at least 1.
     float sharpness[3];
 
     /// The mean material in a small box around a point in index coordinates, which may be any floats. Voxels
     /// are uniform boxes with air around them, so this is trilinear interpolation with steeper ramps.
-    BT_HOST_DEVICE Material sample(Point index) const {
-        const float inside = coverage(index.x, 0) * coverage(index.y, 1) * coverage(index.z, 2);
-        if (inside == 0) return free_air();
+    BT_HOST_DEVICE Material sample(Point index) const { return blend(locate(index)); }
+
+    BT_HOST_DEVICE VoxelCell locate(Point index) const {
         const Bracket x = straddle(index.x, 0);
         const Bracket y = straddle(index.y, 1);
         const Bracket z = straddle(index.z, 2);
-        const std::int16_t* corner =
-            codes + (static_cast<std::int64_t>(z.lower * size[1] + y.lower) * size[0] + x.lower);
+        return {(z.lower * size[1] + y.lower) * size[0] + x.lower,
+                {x.fraction, y.fraction, z.fraction},
+                coverage(index.x, 0) * coverage(index.y, 1) * coverage(index.z, 2)};
+    }
+
+    BT_HOST_DEVICE Material blend(const VoxelCell& cell) const {
+        if (cell.inside == 0) return free_air();
         const auto along_x = [&](const std::int16_t* voxel) {
-            return mix(material(voxel[0]), material(voxel[1]), x.fraction);
+            return mix(material(voxel[0]), material(voxel[1]), cell.fractions.x);
         };
         const auto in_slice = [&](const std::int16_t* voxel) {
-            return mix(along_x(voxel), along_x(voxel + size[0]), y.fraction);
+            return mix(along_x(voxel), along_x(voxel + size[0]), cell.fractions.y);
         };
-        return mix(free_air(), mix(in_slice(corner), in_slice(corner + size[0] * size[1]), z.fraction),
-                   inside);
+        const std::int16_t* corner = codes + cell.corner;
+        return mix(free_air(), mix(in_slice(corner), in_slice(corner + size[0] * size[1]), cell.fractions.z),
+                   cell.inside);
     }
 
     BT_HOST_DEVICE Material material(int code) const {
-        const int raised = code < first_code ? first_code : code;
-        return materials[(raised > last_code ? last_code : raised) - first_code];
+        const auto index = static_cast<unsigned>(code - first_code);
+        return materials[index < last_material ? index : last_material];
     }
 
     /// The share of a sample that lies within the image along one axis; 0 for NaN.

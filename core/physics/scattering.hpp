@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/physics/material.hpp"
+#include "core/physics/numerics.hpp"
 #include "core/physics/phase_space.hpp"
 
 namespace braggtrace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/physics/portable.hpp"
+#include "core/physics/numerics.hpp"
 
 namespace braggtrace {
 

@@ -118,7 +118,7 @@ class CpuEngine final : public Engine {
                                       static_cast<std::size_t>(fan.window.rays()) * fan.geometry.planes()));
         const TraceArrays trace{memory, memory + traced, memory + 2 * traced, memory + 3 * traced};
         fan.geometry.intervals = trace_until_spent(view, fan, trace);
-        end_stage("trace");
+        end_stage(stage_name(fan, "trace"));
 
         const FanGeometry& geometry = fan.geometry;
         float* spreads = room_for(spreads_, static_cast<std::size_t>(fan.sources) * geometry.nodes());
@@ -130,24 +130,24 @@ class CpuEngine final : public Engine {
         parallel_for(fan.sources, [&](int source) {
             cpu::spread_source(view, fan, trace, least_depths, source, spreads);
         });
-        end_stage("spread");
+        end_stage(stage_name(fan, "spread"));
         const int tiles_across = (geometry.width + cpu::tile - 1) / cpu::tile;
         parallel_for(tiles_across * ((geometry.height + cpu::tile - 1) / cpu::tile), [&](int index) {
             cpu::deposit_tile(view, fan, trace, spreads, index % tiles_across * cpu::tile,
                               index / tiles_across * cpu::tile, channels);
         });
-        end_stage(fan.kind == FanKind::core ? "fluence and deposit" : "halo deposit");
+        end_stage(stage_name(fan, "deposit"));
 
         float* fan_dose = memory;  // The trace has served its purpose.
         for (const cpu::Channel& channel : channels) {
             parallel_for(geometry.planes(), [&](int plane) {
                 cpu::superpose_plane(*view.ladder, fan, plane, channel.deposits, fan_dose);
             });
-            end_stage(fan.kind == FanKind::core ? "superposition" : "halo superposition");
+            end_stage(stage_name(fan, "superposition"));
             parallel_for(grid.size.z(), [&](int slice) {
                 cpu::transfer_slice(fan, fan_dose, grid.size.x(), grid.size.y(), slice, channel.grid_dose);
             });
-            end_stage(fan.kind == FanKind::core ? "transfer" : "halo transfer");
+            end_stage(stage_name(fan, "transfer"));
         }
     }
 
@@ -189,16 +189,22 @@ std::unique_ptr<Engine> make_cpu_engine() {
 }
 
 double estimate_cpu_seconds(const DoseJob& job) {
-    // Seconds of one thread, fitted to the stage times of the benchmark set (docs/performance.md).
-    constexpr double per_cell = 20e-9;
-    constexpr double per_cell_and_source = 0.3e-9;
-    constexpr double per_voxel = 2e-9;
+    // Seconds of one thread, from the stage times of the benchmark set (docs/performance.md).
+    constexpr double per_cell = 22e-9;
+    constexpr double per_cell_and_source = 0.4e-9;
+    constexpr double per_spot_and_node = 60e-9;
+    constexpr double per_voxel = 1.5e-9;
+    const Schedule schedule(job);
     double seconds = 0;
-    for (const Fan& fan : Schedule(job).fans) {
-        seconds += static_cast<double>(fan.cells()) * (per_cell + per_cell_and_source * fan.sources);
-        seconds += static_cast<double>(job.grid.voxel_count()) * per_voxel;
+    for (const Fan& fan : schedule.fans) {
+        seconds += static_cast<double>(fan.cells()) * (per_cell + per_cell_and_source * fan.sources) +
+                   static_cast<double>(job.grid.voxel_count()) * per_voxel;
+        for (const Source& source : std::span(schedule.sources).subspan(fan.first_source, fan.sources))
+            seconds += per_spot_and_node * source.spots * fan.geometry.nodes();
     }
-    return seconds / thread_count();
+    // Small jobs have few tiles, and gain little from more threads than this.
+    constexpr int most_useful_threads = 10;
+    return seconds / std::min(thread_count(), most_useful_threads);
 }
 
 }  // namespace braggtrace

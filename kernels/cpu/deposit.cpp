@@ -4,6 +4,7 @@
 #include <limits>
 #include <vector>
 
+#include "kernels/cpu/gather.hpp"
 #include "kernels/cpu/stages.hpp"
 
 namespace braggtrace::cpu {
@@ -23,6 +24,7 @@ struct TileInterval {
     std::span<const FluenceTile> upstream{};
     std::span<const FluenceTile> downstream{};
 
+    int first_plane() const { return interval * planes_per_interval; }
     const Source& source(std::size_t index) const { return job.sources[fan.first_source + index]; }
     float spread(std::size_t index, int node) const { return spreads[index * fan.geometry.nodes() + node]; }
     std::size_t first_cell(int row, int plane) const {
@@ -38,82 +40,123 @@ struct TileInterval {
     }
 };
 
+/// A row of a tile on all planes of an interval.
 template <int lanes>
-void deposit_core_row(const TileInterval& at, int row, int plane, const Channel& channel) {
-    const std::size_t first = at.first_cell(row, plane);
-    const float least = at.least_depth(row, plane);
-    const float fraction = node_fraction(plane % planes_per_interval);
-    alignas(64) float depth[lanes] = {};
-    alignas(64) float lever_depth[lanes] = {};
-    std::copy_n(at.trace.depth + first, at.columns, depth);
-    std::copy_n(at.trace.lever_depth + first, at.columns, lever_depth);
-
-    alignas(64) float dose[lanes] = {};
-    alignas(64) float scattering[lanes] = {};
-    alignas(64) float spread[lanes] = {};
-    for (std::size_t index = 0; index < at.upstream.size() && at.source(index).reach > least; ++index) {
-        if (!at.upstream[index].has(row) && !at.downstream[index].has(row)) continue;
-        const Source source = at.source(index);
-        const float* table = channel.tables.core + source.layer * depth_bins;
-        const FluenceTile::Row& upstream = at.upstream[index][row];
-        const FluenceTile::Row& downstream = at.downstream[index][row];
-        const float spread_here =
-            mix(at.spread(index, at.interval), at.spread(index, at.interval + 1), fraction);
-#pragma omp simd
-        for (int i = 0; i < lanes; ++i) {
-            const float fluence = mix(upstream.fluence[i], downstream.fluence[i], fraction);
-            const float detour = mix(upstream.detour[i], downstream.detour[i], fraction);
-            const auto [a, b, c] =
-                CoreSums::of(source, table, depth[i], lever_depth[i], fluence, detour, spread_here);
-            dose[i] += a;
-            scattering[i] += b;
-            spread[i] += c;
+class CoreRow {
+  public:
+    CoreRow(const TileInterval& at, int row) : at_(at), row_(row) {
+        for (int plane = 0; plane < planes_per_interval; ++plane) {
+            const std::size_t first = at.first_cell(row, at.first_plane() + plane);
+            std::copy_n(at.trace.depth + first, at.columns, depth_[plane]);
+            std::copy_n(at.trace.lever_depth + first, at.columns, lever_depth_[plane]);
+            least_depth_[plane] = at.least_depth(row, at.first_plane() + plane);
         }
     }
 
-    const float cell_area = at.fan.geometry.cell_area(at.fan.geometry.plane_z(plane));
-    const float* lever = at.trace.lever + first;
-    float* doses = channel.deposits + first;
-    float* variances = doses + at.fan.cells();
-#pragma omp simd
-    for (int i = 0; i < at.columns; ++i) {
-        const auto [ray_dose, variance] =
-            CoreSums{dose[i], scattering[i], spread[i]}.deposit(lever[i], cell_area);
-        doses[i] = ray_dose;
-        variances[i] = variance;
+    void add(std::size_t index, const float* tables) {
+        const Source source = at_.source(index);
+        const FluenceTile::Row& upstream = at_.upstream[index][row_];
+        const FluenceTile::Row& downstream = at_.downstream[index][row_];
+        alignas(64) int bins[planes_per_interval][lanes];
+        alignas(64) float fractions[planes_per_interval][lanes];
+        int planes = 0;
+        for (; planes < planes_per_interval && least_depth_[planes] < source.reach; ++planes) {
+            for (int i = 0; i < lanes; ++i) {
+                const float detour = mix(upstream.detour[i], downstream.detour[i], node_fraction(planes));
+                const Bracket bin = CoreSums::bin(source, depth_[planes][i], detour);
+                bins[planes][i] = bin.lower;
+                fractions[planes][i] = bin.fraction;
+            }
+        }
+        alignas(64) FloatPair entries[planes_per_interval][lanes];
+        for (int plane = 0; plane < planes; ++plane)
+            gather_pairs(tables + source.layer * depth_bins, bins[plane], lanes, entries[plane]);
+
+        const FloatPair spreads{at_.spread(index, at_.interval), at_.spread(index, at_.interval + 1)};
+        for (int plane = 0; plane < planes; ++plane) {
+            for (int i = 0; i < lanes; ++i) {
+                const float dose = mix(upstream.fluence[i], downstream.fluence[i], node_fraction(plane)) *
+                                   entries[plane][i].at(fractions[plane][i]);
+                const CoreSums terms = CoreSums::of(source, depth_[plane][i], lever_depth_[plane][i], dose,
+                                                    spreads.at(node_fraction(plane)));
+                dose_[plane][i] += terms.dose;
+                scattering_[plane][i] += terms.dose_times_scattering;
+                spread_[plane][i] += terms.dose_times_spread;
+            }
+        }
     }
+
+    void store(float* deposits) const {
+        const FanGeometry& geometry = at_.fan.geometry;
+        for (int plane = 0; plane < planes_per_interval; ++plane) {
+            const std::size_t first = at_.first_cell(row_, at_.first_plane() + plane);
+            const float cell_area = geometry.cell_area(geometry.plane_z(at_.first_plane() + plane));
+            const float* levers = at_.trace.lever + first;
+            float* doses = deposits + first;
+            float* variances = doses + at_.fan.cells();
+            const int columns = at_.columns;
+            for (int i = 0; i < columns; ++i) {
+                const Deposit deposit =
+                    CoreSums{dose_[plane][i], scattering_[plane][i], spread_[plane][i]}.deposit(levers[i],
+                                                                                                cell_area);
+                doses[i] = deposit.dose;
+                variances[i] = deposit.variance;
+            }
+        }
+    }
+
+  private:
+    alignas(64) float depth_[planes_per_interval][lanes] = {};
+    alignas(64) float lever_depth_[planes_per_interval][lanes] = {};
+    alignas(64) float dose_[planes_per_interval][lanes] = {};
+    alignas(64) float scattering_[planes_per_interval][lanes] = {};
+    alignas(64) float spread_[planes_per_interval][lanes] = {};
+    float least_depth_[planes_per_interval] = {};
+    const TileInterval& at_;
+    int row_;
+};
+
+template <int lanes>
+void deposit_core_row(const TileInterval& at, int row, const Channel& channel) {
+    CoreRow<lanes> sums(at, row);
+    for (std::size_t index = 0; index < at.upstream.size(); ++index)
+        if (at.upstream[index].has(row) || at.downstream[index].has(row))
+            sums.add(index, channel.tables.core);
+    sums.store(channel.deposits);
 }
 
-void deposit_halo_row(const TileInterval& at, int row, int plane, const Channel& channel) {
-    const float z = at.fan.geometry.plane_z(plane);
-    const float fraction = node_fraction(plane % planes_per_interval);
-    for (int i = 0; i < at.columns; ++i) {
-        const std::size_t cell = at.first_cell(row, plane) + i;
-        const RayPoint point = at.trace[cell];
-        HaloSums sums;
-        for (std::size_t index = 0; index < at.upstream.size() && at.source(index).reach > point.depth;
-             ++index) {
-            const float fluence =
-                mix(at.upstream[index][row].fluence[i], at.downstream[index][row].fluence[i], fraction);
-            if (fluence > 0) sums.add(at.source(index), channel.tables, point.depth, z, fluence);
-        }
-        sums.put_on_rungs(
-            *at.job.ladder,
-            halo_stretch_at(at.fan, at.trace, (at.top + row) * at.fan.geometry.width + at.left + i, plane),
-            at.fan.geometry.cell_area(z), channel.deposits + cell, at.fan.cells());
+void deposit_halo_ray(const TileInterval& at, int row, int column, const Channel& channel) {
+    const FanGeometry& geometry = at.fan.geometry;
+    const int ray = (at.top + row) * geometry.width + at.left + column;
+    float depths[planes_per_interval];
+    for (int plane = 0; plane < planes_per_interval; ++plane)
+        depths[plane] = at.trace.depth[at.fan.cell(ray, at.first_plane() + plane)];
+
+    HaloSums sums[planes_per_interval];
+    for (std::size_t index = 0; index < at.upstream.size() && at.source(index).reach > depths[0]; ++index) {
+        const FloatPair fluence{at.upstream[index][row].fluence[column],
+                                at.downstream[index][row].fluence[column]};
+        if (fluence.lower + fluence.upper == 0) continue;
+        const Source source = at.source(index);
+        for (int plane = 0; plane < planes_per_interval; ++plane)
+            sums[plane].add(source, channel.tables, depths[plane], geometry.plane_z(at.first_plane() + plane),
+                            fluence.at(node_fraction(plane)));
+    }
+    for (int plane = at.first_plane(); const HaloSums& on_plane : sums) {
+        on_plane.put_on_rungs(halo_stretch_at(at.fan, at.trace, ray, plane),
+                              geometry.cell_area(geometry.plane_z(plane)),
+                              channel.deposits + at.fan.cell(ray, plane), at.fan.cells());
+        ++plane;
     }
 }
 
 BT_VECTORISED void deposit_row(const TileInterval& at, int row, const Channel& channel) {
-    for (int plane = at.interval * planes_per_interval; plane < (at.interval + 1) * planes_per_interval;
-         ++plane) {
-        if (at.fan.kind == FanKind::halo) {
-            deposit_halo_row(at, row, plane, channel);
-        } else if (at.columns > tile / 2) {
-            deposit_core_row<tile>(at, row, plane, channel);
-        } else {
-            deposit_core_row<tile / 2>(at, row, plane, channel);
-        }
+    if (at.fan.kind == FanKind::halo) {
+        for (int column = 0; column < at.columns; ++column) deposit_halo_ray(at, row, column, channel);
+    } else if (at.columns > vector_lanes) {
+        deposit_core_row<tile>(at, row, channel);
+    } else {
+        deposit_core_row<vector_lanes>(at, row, channel);
     }
 }
 
@@ -139,8 +182,7 @@ void deposit_tile(const JobView& job, const Fan& fan, const TraceArrays& trace, 
     sum_node(0, {downstream.data(), alive});
     for (; at.interval < fan.geometry.intervals; ++at.interval) {
         float least = std::numeric_limits<float>::max();
-        for (int row = 0; row < rows; ++row)
-            least = std::min(least, at.least_depth(row, at.interval * planes_per_interval));
+        for (int row = 0; row < rows; ++row) least = std::min(least, at.least_depth(row, at.first_plane()));
         while (alive > 0 && at.source(alive - 1).reach <= least) --alive;
 
         std::swap(upstream, downstream);

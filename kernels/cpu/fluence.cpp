@@ -13,24 +13,36 @@ struct SpotSums {
 
     float* row(int index) { return values + (index + 1) * tile; }
 
-    void add(const FanGeometry& geometry, const NodeOptics& optics, const NodeTile& at, Spot spot) {
-        alignas(64) float along_x[tile];
-        alignas(64) float along_y[tile];
-#pragma omp simd
-        for (int i = 0; i < tile; ++i) {
-            along_x[i] = optics.x(geometry.ray_x(at.left + i) - spot.x);
-            along_y[i] = optics.y(geometry.ray_y(at.top + i) - spot.y) * spot.protons;
+    /// Several spots share one pass over the rows; in a scan's order they mostly cover the same ones.
+    static constexpr int batch = 4;
+
+    void add(const FanGeometry geometry, const NodeOptics optics, const NodeTile& at,
+             const Spot (&spots)[batch]) {
+        alignas(64) float along_x[batch][tile];
+        alignas(64) float along_y[batch][tile];
+        float front = spots[0].y;
+        float back = front;
+        for (int index = 0; index < batch; ++index) {
+            const Spot spot = spots[index];
+            for (int i = 0; i < tile; ++i) {
+                along_x[index][i] = optics.x(geometry.ray_x(at.left + i) - spot.x);
+                along_y[index][i] = optics.y(geometry.ray_y(at.top + i) - spot.y) * spot.protons;
+            }
+            front = std::min(front, spot.y);
+            back = std::max(back, spot.y);
         }
         const auto row_after = [&](float y) {
-            return static_cast<int>(clamped((y - geometry.ray_y(at.top)) * (1 / geometry.pitch) + 1, 0,
-                                            static_cast<float>(at.rows)));
+            return static_cast<int>(
+                clamped((y - geometry.ray_y(at.top)) / geometry.pitch + 1, 0, static_cast<float>(at.rows)));
         };
-        const int first = row_after(spot.y - optics.y.radius());
-        const int end = row_after(spot.y + optics.y.radius());
+        const int first = row_after(front - optics.y.radius());
+        const int end = row_after(back + optics.y.radius());
         for (int y = first; y < end; ++y) {
             float* sums = row(y);
 #pragma omp simd
-            for (int i = 0; i < tile; ++i) sums[i] += along_y[y] * along_x[i];
+            for (int i = 0; i < tile; ++i)
+                sums[i] += along_y[0][y] * along_x[0][i] + along_y[1][y] * along_x[1][i] +
+                           along_y[2][y] * along_x[2][i] + along_y[3][y] * along_x[3][i];
         }
         first_row = std::min(first_row, first);
         end_row = std::max(end_row, end);
@@ -47,7 +59,6 @@ void fill_detours(const NodeOptics& optics, const NodeTile& at, float pitch, Spo
         return optics.detour_among({here[left], here[right], front[i], back[i], is_edge_x, is_edge_y},
                                    {at.slopes_x[y][i], at.slopes_y[y][i]}, pitch);
     };
-#pragma omp simd
     for (int i = 0; i < tile; ++i) detours[i] = detour_at(i, i - 1, i + 1, false);
     for (const int i : {0, at.columns - 1})
         detours[i] = detour_at(i, std::max(i - 1, 0), std::min(i + 1, at.columns - 1), true);
@@ -73,10 +84,20 @@ BT_VECTORISED void sum_fluence(const JobView& job, const Fan& shared_fan, const 
     const FanGeometry& geometry = fan.geometry;
     const NodeOptics optics(job, fan, source, at.node, spread);
     SpotSums sums;
-    for (const Spot spot : std::span(job.spots + source.first_spot, source.spots))
-        if (optics.y.touches(spot.y, geometry.ray_y(at.top), geometry.ray_y(at.top + at.rows - 1)) &&
-            optics.x.touches(spot.x, geometry.ray_x(at.left), geometry.ray_x(at.left + at.columns - 1)))
-            sums.add(geometry, optics, at, spot);
+    Spot reaching[SpotSums::batch];
+    int count = 0;
+    for (const Spot spot : std::span(job.spots + source.first_spot, source.spots)) {
+        if (!optics.y.touches(spot.y, geometry.ray_y(at.top), geometry.ray_y(at.top + at.rows - 1)) ||
+            !optics.x.touches(spot.x, geometry.ray_x(at.left), geometry.ray_x(at.left + at.columns - 1)))
+            continue;
+        reaching[count++] = spot;
+        if (count == SpotSums::batch) sums.add(geometry, optics, at, reaching);
+        count %= SpotSums::batch;
+    }
+    if (count > 0) {
+        std::fill(reaching + count, std::end(reaching), Spot{reaching[0].x, reaching[0].y, 0});
+        sums.add(geometry, optics, at, reaching);
+    }
 
     // The slope of the fluence reaches one row further than the fluence does.
     result.first_row = std::max(sums.first_row - 1, 0);
@@ -84,7 +105,6 @@ BT_VECTORISED void sum_fluence(const JobView& job, const Fan& shared_fan, const 
     for (int y = result.first_row; y < result.end_row; ++y) {
         FluenceTile::Row& row = result.rows[y];
         const float* open = sums.row(y);
-#pragma omp simd
         for (int i = 0; i < tile; ++i)
             row.fluence[i] = optics.open_fluence(fan, at.left + i, at.top + y, open[i]);
         for (int i = 0; i < at.columns && fan.shadow_rungs > 0; ++i)

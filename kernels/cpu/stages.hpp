@@ -17,6 +17,9 @@
 
 namespace braggtrace::cpu {
 
+/// Floats in the widest vector.
+inline constexpr int vector_lanes = 16;
+
 /// The side of the tiles of rays that a thread takes through all planes; they stay in its cache.
 inline constexpr int tile = fluence_tile;
 
@@ -30,8 +33,7 @@ struct Channel {
 void tabulate_layer(const DepthDoseRecipe& recipe, int layer, Quantity quantity, const DepthTables& tables);
 
 /// Takes a row of rays through an interval. Returns whether any of them was still unspent at its start.
-bool trace_row(const PatientView& patient, const Fan& fan, int row, int interval, RayTracer* tracers,
-               const TraceArrays& trace);
+bool trace_row(PatientView patient, Fan fan, int row, int interval, RayTracer* tracers, TraceArrays trace);
 
 /// Fills a source's spread on each node that will be read. `least_depths` has each node's.
 void spread_source(const JobView& job, const Fan& fan, const TraceArrays& trace,

@@ -89,18 +89,17 @@ class PlaneSum {
 
 template <FanKind kind>
 void add_rungs(const Ladder& ladder, const Fan& fan, int plane, const float* deposits, PlaneSum& sum) {
-    const std::size_t cells = fan.cells();
-    const float* on_plane = deposits + fan.cell(0, plane);
     float widest = widest_variance;
     if constexpr (kind == FanKind::core) {
+        const float* doses = deposits + fan.cell(0, plane);
+        const float* variances = doses + fan.cells();
         widest = -1;
 #pragma omp simd reduction(max : widest)
         for (int ray = 0; ray < fan.geometry.rays(); ++ray)
-            widest = at_least(on_plane[ray] > 0 ? on_plane[cells + ray] : -1, widest);
+            widest = at_least(variances[ray] - (doses[ray] > 0 ? 0 : 2 * widest_variance), widest);
     }
-    for (int index = 0; index < ladder_rungs && ladder.rungs[index].below < widest; ++index) {
-        const Rung& rung = ladder.rungs[index];
-        sum.add(rung, [&](int ray) { return dose_on_rung<kind>(on_plane, cells, ray, rung, index); });
+    for (int index = 0; index < ladder_rungs && ladder.rungs[index].share.below < widest; ++index) {
+        sum.add(ladder.rungs[index], RungDoses<kind>(fan, deposits, plane, ladder, index));
     }
 }
 

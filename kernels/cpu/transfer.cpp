@@ -1,40 +1,61 @@
 #include "kernels/stages/transfer.hpp"
 
+#include "kernels/cpu/gather.hpp"
 #include "kernels/cpu/stages.hpp"
 #include "kernels/plan/frustum.hpp"
 
 namespace braggtrace::cpu {
 namespace {
 
-/// The voxels of a row that may lie in a fan's window, with one to spare at each end.
+/// The voxels of a row that may lie in a fan's window, with a ray and a plane to spare on each side.
 std::pair<int, int> columns_in_fan(const Fan& fan, int columns, int row, int slice) {
-    const FanGeometry& geometry = fan.geometry;
-    const Window& window = fan.window;
-    const Frustum frustum{{Eigen::Vector2d(geometry.ray_x(window.column - 1), geometry.ray_y(window.row - 1)),
-                           Eigen::Vector2d(geometry.ray_x(window.column + window.width),
-                                           geometry.ray_y(window.row + window.height))},
-                          {geometry.divergence_x, geometry.divergence_y}};
-    const auto& map = fan.fan_from_grid_index;
-    const Point origin = map({0, static_cast<float>(row), static_cast<float>(slice)});
-    Stretch inside =
-        frustum.clip({origin.x, origin.y, origin.z}, {map.rows[0][0], map.rows[1][0], map.rows[2][0]},
-                     {0, static_cast<double>(columns)});
-    inside.keep(origin.z - geometry.plane_z(-1), map.rows[2][0]);
-    inside.keep(geometry.plane_z(geometry.planes()) - origin.z, -map.rows[2][0]);
+    const WindowMap& map = fan.window_from_grid;
+    const Point origin = map.unscaled({0, static_cast<float>(row), static_cast<float>(slice)});
+    const Point along{map.unscaled.rows[0][0], map.unscaled.rows[1][0], map.unscaled.rows[2][0]};
+    Stretch inside{0, static_cast<double>(columns)};
+    inside.keep(origin.z + 1, along.z);
+    inside.keep(static_cast<float>(fan.geometry.planes()) - origin.z, -along.z);
+    const auto keep_across = [&](const WindowMap::Axis& axis, float value, float slope, int rays) {
+        const float low = axis.first - 1;
+        const float high = axis.first + static_cast<float>(rays);
+        inside.keep(value - low * axis.scale(origin.z), slope - low * axis.growth * along.z);
+        inside.keep(high * axis.scale(origin.z) - value, high * axis.growth * along.z - slope);
+    };
+    keep_across(map.x, origin.x, along.x, fan.window.width);
+    keep_across(map.y, origin.y, along.y, fan.window.height);
     if (inside.is_empty()) return {0, 0};
     return {static_cast<int>(inside.from), static_cast<int>(std::ceil(inside.to))};
 }
 
+constexpr int transfer_run = 64;
+
+/// Adds to `count` voxels of a row, from `first` on.
 template <FanKind kind>
-void transfer_row(const Fan& shared_fan, const float* fan_dose, int first, int end, int row, int slice,
-                  float* doses) {
-    const Fan fan = shared_fan;  // A copy, which the stores below cannot alias.
-#pragma omp simd
-    for (int column = first; column < end; ++column) {
-        const Point place = locate_voxel(fan, column, row, slice);
-        doses[column] +=
-            interpolate_fan<kind>(fan, fan_dose, place) * (is_in_window(fan, place) ? 1.0f : 0.0f);
+void transfer_voxels(const Fan& fan, const float* fan_dose, int first, int count, int row, int slice,
+                     float* doses) {
+    using Stencil = FanStencil<kind>;
+    alignas(64) int corners[Stencil::planes][transfer_run];
+    alignas(64) float fractions[3][transfer_run];
+    alignas(64) float weights[transfer_run];
+    const int padded = (count + vector_lanes - 1) / vector_lanes * vector_lanes;
+    for (int i = 0; i < padded; ++i) {
+        const Point place = fan.window_from_grid(first + i, row, slice);
+        const Stencil stencil(fan, place);
+        for (int plane = 0; plane < Stencil::planes; ++plane) corners[plane][i] = stencil.corners[plane];
+        fractions[0][i] = stencil.fractions.x;
+        fractions[1][i] = stencil.fractions.y;
+        fractions[2][i] = stencil.fractions.z;
+        weights[i] = is_in_window(fan, place) ? 1 : 0;
     }
+    alignas(64) FloatPair pairs[Stencil::planes][2][transfer_run];
+    for (int plane = 0; plane < Stencil::planes; ++plane)
+        for (int side = 0; side < 2; ++side)
+            gather_pairs(fan_dose + side * fan.window.width, corners[plane], padded, pairs[plane][side]);
+    for (int i = 0; i < padded; ++i)
+        weights[i] *= Stencil::interpolate(
+            {fractions[0][i], fractions[1][i], fractions[2][i]},
+            [&](int plane, int side) -> const FloatPair& { return pairs[plane][side][i]; });
+    for (int i = 0; i < count; ++i) doses[first + i] += weights[i];
 }
 
 }  // namespace
@@ -42,12 +63,15 @@ void transfer_row(const Fan& shared_fan, const float* fan_dose, int first, int e
 BT_VECTORISED void transfer_slice(const Fan& fan, const float* fan_dose, int columns, int rows, int slice,
                                   float* grid_dose) {
     for (int row = 0; row < rows; ++row) {
-        const auto [first, end] = columns_in_fan(fan, columns, row, slice);
         float* doses = grid_dose + (static_cast<std::size_t>(slice) * rows + row) * columns;
-        if (fan.kind == FanKind::core) {
-            transfer_row<FanKind::core>(fan, fan_dose, first, end, row, slice, doses);
-        } else {
-            transfer_row<FanKind::halo>(fan, fan_dose, first, end, row, slice, doses);
+        for (auto [first, end] = columns_in_fan(fan, columns, row, slice); first < end;
+             first += transfer_run) {
+            const int count = std::min(transfer_run, end - first);
+            if (fan.kind == FanKind::core) {
+                transfer_voxels<FanKind::core>(fan, fan_dose, first, count, row, slice, doses);
+            } else {
+                transfer_voxels<FanKind::halo>(fan, fan_dose, first, count, row, slice, doses);
+            }
         }
     }
 }

@@ -78,10 +78,12 @@ __global__ void __launch_bounds__(deposit_threads)
         if (index + 1 < alive) ahead = fluences[index + 1];
         if (nodes.upstream.x + nodes.downstream.x == 0) continue;
         const Source& source = sources[index];
+        const float* table = tables + source.layer * depth_bins;
         const float* spreads = on.spreads + index * fan.geometry.nodes() + interval;
         for (int i = 0; i < planes_per_interval; ++i) {
-            const CoreSums terms = CoreSums::of(source, tables + source.layer * depth_bins, depths[i],
-                                                lever_depths[i], nodes.fluence(i), nodes.detour(i),
+            const Bracket bin = CoreSums::bin(source, depths[i], nodes.detour(i));
+            const float dose = nodes.fluence(i) * mix(table[bin.lower], table[bin.lower + 1], bin.fraction);
+            const CoreSums terms = CoreSums::of(source, depths[i], lever_depths[i], dose,
                                                 mix(spreads[0], spreads[1], node_fraction(i)));
             sums[i].dose += terms.dose;
             sums[i].dose_times_scattering += terms.dose_times_scattering;
@@ -122,8 +124,8 @@ __global__ void __launch_bounds__(deposit_threads)
         for (int index = 0; index < alive; ++index)
             sums.add(sources[index], tables, point.depth, z,
                      fluences[index].fluence(plane % planes_per_interval));
-        variance = sums.put_on_rungs(*job.ladder, halo_stretch_at(fan, on.trace, ray, plane),
-                                     fan.geometry.cell_area(z), on.deposits + cell, fan.cells());
+        variance = sums.put_on_rungs(halo_stretch_at(fan, on.trace, ray, plane), fan.geometry.cell_area(z),
+                                     on.deposits + cell, fan.cells());
     }
     report_widest(widest + plane, variance);
 }

@@ -66,16 +66,15 @@ void Pipeline::run(const PatientView& patient, const ScheduleMemory& memory, int
 
 void Pipeline::run_fan(const JobView& job, const DeviceFan& fan, std::span<const DepthTables> tables,
                        cudaStream_t stream) {
-    const bool is_core = fan.fan.kind == FanKind::core;
-    stage(is_core ? "sample" : "halo sample", stream, [&] { launch_sample(job, fan, stream); });
-    stage(is_core ? "trace" : "halo trace", stream, [&] { launch_trace(fan, stream); });
-    stage(is_core ? "spread" : "halo spread", stream, [&] { launch_spread(job, fan, stream); });
-    stage(is_core ? "fluence" : "halo fluence", stream, [&] { launch_fluence(job, fan, stream); });
+    stage(stage_name(fan.fan, "sample"), stream, [&] { launch_sample(job, fan, stream); });
+    stage(stage_name(fan.fan, "trace"), stream, [&] { launch_trace(fan, stream); });
+    stage(stage_name(fan.fan, "spread"), stream, [&] { launch_spread(job, fan, stream); });
+    stage(stage_name(fan.fan, "fluence"), stream, [&] { launch_fluence(job, fan, stream); });
     for (std::size_t q = 0; q < tables.size(); ++q) {
         const auto quantity = static_cast<Quantity>(q);
-        stage(is_core ? "deposit" : "halo deposit", stream,
+        stage(stage_name(fan.fan, "deposit"), stream,
               [&] { launch_deposit(job, fan, tables[q], quantity, stream); });
-        stage(is_core ? "superposition" : "halo superposition", stream,
+        stage(stage_name(fan.fan, "superposition"), stream,
               [&] { launch_superposition(ladder_, fan, quantity, stream); });
     }
 }

@@ -52,7 +52,7 @@ __global__ void __launch_bounds__(Tile::threads)
 
     float sums[Tile::rows_per_thread] = {};
     // Every branch around a barrier below is the same for the whole warp or block that it binds.
-    for (int index = 0; index < ladder_rungs && ladder->rungs[index].below < plane_widest; ++index) {
+    for (int index = 0; index < ladder_rungs && ladder->rungs[index].share.below < plane_widest; ++index) {
         const Rung& rung = ladder->rungs[index];
         const int radius = rung.radius;
         const float* taps = rung.taps + Rung::centre;
@@ -62,24 +62,26 @@ __global__ void __launch_bounds__(Tile::threads)
         const int first_tap = max(-radius, columns.first - (left + Tile::width - 1));
         const int last_tap = min(radius, columns.last - left);
 
-        bool has_dose = false;
+        const RungDoses<kind> dose_at(fan, on.deposits, plane, *ladder, index);
+        // The rest of the staged row is zero, for all rows of this rung.
         float* staged = tile.staged[warp] + Tile::apron;
+        for (int x = first_tap + lane; x < Tile::width + last_tap; x += warp_size) staged[x] = 0;
+        __syncwarp();
+        bool has_dose = false;
         for (int row = rows.first + warp; row <= rows.last; row += Tile::warps) {
-            for (int x = first_tap + lane; x < Tile::width + last_tap; x += warp_size) {
-                const int column = left + x;
-                const bool is_ray = column >= columns.first && column <= columns.last;
-                const float dose =
-                    is_ray
-                        ? dose_on_rung<kind>(on.deposits, fan.cells(),
-                                             fan.cell(row * fan.geometry.width + column, plane), rung, index)
-                        : 0;
-                staged[x] = dose;
-                has_dose |= dose > 0;
+            bool row_has_dose = false;
+#pragma unroll 1
+            for (int column = columns.first + lane; column <= columns.last; column += warp_size) {
+                const float dose = dose_at(row * fan.geometry.width + column);
+                staged[column - left] = dose;
+                row_has_dose |= dose > 0;
             }
             __syncwarp();
             float sum = 0;
-            if (__any_sync(whole_warp, has_dose))
+            if (__any_sync(whole_warp, row_has_dose)) {
+                has_dose = true;
                 for (int tap = first_tap; tap <= last_tap; ++tap) sum += taps[tap] * staged[lane + tap];
+            }
             tile.filtered[Tile::apron + row - top][lane] = sum;
             __syncwarp();  // before the next row replaces this one
         }

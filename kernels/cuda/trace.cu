@@ -26,7 +26,9 @@ __global__ void kernelSample(const __grid_constant__ PatientView patient,
     const int plane = blockIdx.z * planes_per_interval + threadIdx.y;
     const int row = blockIdx.y * patch_rows + threadIdx.z;
     if (column >= fan.geometry.width || row >= fan.geometry.height) return;
-    const Material step = sample_step(patient, fan, column, row, plane);
+    Material step{};
+    for (int sample = 0; sample < fan.samples_per_step; ++sample)
+        step = add_sample(fan, step, patient.sample(sample_place(fan, column, row, plane, sample)));
     const std::size_t cell = fan.cell(row * fan.geometry.width + column, plane + 1);
     on.trace.depth[cell] = step.stopping_power;
     on.trace.lever[cell] = step.scattering_power;

@@ -5,32 +5,56 @@ namespace braggtrace::cuda {
 namespace {
 
 // A warp covers a patch of voxels, so that it reads few lines of a fan from any direction.
-constexpr dim3 transfer_block(16, 4, 4);
+constexpr dim3 transfer_block(16, 4, 2);
+constexpr int slices_per_thread = 4;
 
-/// One thread for each voxel, which adds up the fans in their order.
-template <bool with_let>
+template <FanKind kind, int quantities>
+__device__ void add_fan(const DeviceFan& on, int i, int j, int first_slice,
+                        float (&sums)[slices_per_thread][quantities]) {
+#pragma unroll
+    for (int k = 0; k < slices_per_thread; ++k) {
+        const Point place = on.fan.window_from_grid(i, j, first_slice + k);
+        if (!is_in_window(on.fan, place)) continue;
+        const FanStencil<kind> stencil(on.fan, place);
+        for (int q = 0; q < quantities; ++q) {
+            sums[k][q] += stencil.interpolate(stencil.fractions, [&](int plane, int side) {
+                const float* ray =
+                    on.doses[q] + static_cast<unsigned>(stencil.corners[plane] + side * on.fan.window.width);
+                return FloatPair{__ldg(ray), __ldg(ray + 1)};
+            });
+        }
+    }
+}
+
+/// One thread for a few voxels, to which it adds the fans in their order.
+template <int quantities>
 __global__ void kernelTransfer(const __grid_constant__ FanGroup group,
                                const __grid_constant__ GridUpdate grid) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
     const int j = blockIdx.y * blockDim.y + threadIdx.y;
-    const int k = blockIdx.z * blockDim.z + threadIdx.z;
-    if (i >= grid.size[0] || j >= grid.size[1] || k >= grid.size[2]) return;
-    const std::size_t voxel = (static_cast<std::size_t>(k) * grid.size[1] + j) * grid.size[0] + i;
+    const int first_slice = (blockIdx.z * blockDim.z + threadIdx.z) * slices_per_thread;
+    if (i >= grid.size[0] || j >= grid.size[1]) return;
 
-    constexpr int quantities = with_let ? 2 : 1;
-    float sums[max_quantities] = {grid.is_first ? 0 : grid.dose[voxel],
-                                  grid.is_first || !with_let ? 0 : grid.let[voxel]};
+    float sums[slices_per_thread][quantities] = {};
     for (int index = 0; index < group.count; ++index) {
         const DeviceFan& on = group.fans[index];
-        const Point place = locate_voxel(on.fan, i, j, k);
-        if (!is_in_window(on.fan, place)) continue;
-        for (int q = 0; q < quantities; ++q)
-            sums[q] += on.fan.kind == FanKind::core
-                           ? interpolate_fan<FanKind::core>(on.fan, on.doses[q], place)
-                           : interpolate_fan<FanKind::halo>(on.fan, on.doses[q], place);
+        if (on.fan.kind == FanKind::core) {
+            add_fan<FanKind::core>(on, i, j, first_slice, sums);
+        } else {
+            add_fan<FanKind::halo>(on, i, j, first_slice, sums);
+        }
     }
-    grid.dose[voxel] = sums[0];
-    if (with_let) grid.let[voxel] = grid.is_last ? mean_let(sums[0], sums[1]) : sums[1];
+#pragma unroll
+    for (int k = 0; k < slices_per_thread; ++k) {
+        if (first_slice + k >= grid.size[2]) break;
+        const int voxel = ((first_slice + k) * grid.size[1] + j) * grid.size[0] + i;
+        const float dose = sums[k][0] + (grid.is_first ? 0 : grid.dose[voxel]);
+        grid.dose[voxel] = dose;
+        if constexpr (quantities == 2) {
+            const float weighted = sums[k][1] + (grid.is_first ? 0 : grid.let[voxel]);
+            grid.let[voxel] = grid.is_last ? mean_let(dose, weighted) : weighted;
+        }
+    }
 }
 
 constexpr int envelope_threads = 256;
@@ -45,8 +69,8 @@ __global__ void kernelEnvelope(const float* dose, std::size_t voxels, bool is_fi
 
 void launch_transfer(const FanGroup& group, const GridUpdate& grid, cudaStream_t stream) {
     const dim3 blocks(blocks_for(grid.size[0], transfer_block.x), blocks_for(grid.size[1], transfer_block.y),
-                      blocks_for(grid.size[2], transfer_block.z));
-    const auto kernel = grid.let != nullptr ? kernelTransfer<true> : kernelTransfer<false>;
+                      blocks_for(grid.size[2], transfer_block.z * slices_per_thread));
+    const auto kernel = grid.let != nullptr ? kernelTransfer<2> : kernelTransfer<1>;
     kernel<<<blocks, transfer_block, 0, stream>>>(group, grid);
 }
 

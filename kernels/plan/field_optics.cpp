@@ -36,6 +36,21 @@ float longest_detour(const Source& source) {
     return std::min(100 * covariance, 10.0f);
 }
 
+Eigen::AlignedBox2f box_around(std::span<const Spot> spots) {
+    float left = spots[0].x;
+    float right = left;
+    float front = spots[0].y;
+    float back = front;
+#pragma omp simd reduction(min : left, front) reduction(max : right, back)
+    for (std::size_t i = 1; i < spots.size(); ++i) {
+        left = at_most(spots[i].x, left);
+        right = at_least(spots[i].x, right);
+        front = at_most(spots[i].y, front);
+        back = at_least(spots[i].y, back);
+    }
+    return {Eigen::Vector2f(left, front), Eigen::Vector2f(right, back)};
+}
+
 void add_layer(const Field& field, const FieldLayer& layer, Schedule& schedule, FieldOptics& optics) {
     const double range = water_range(layer.energy);
     double slab_depth = 0;
@@ -59,9 +74,7 @@ void add_layer(const Field& field, const FieldLayer& layer, Schedule& schedule, 
     source.shifter_z = static_cast<float>(-shifters.middle);
     schedule.layers.push_back(recipe);
     schedule.spots.insert(schedule.spots.end(), layer.spots.begin(), layer.spots.end());
-    Eigen::AlignedBox2f box;
-    for (const Spot& spot : layer.spots) box.extend(Eigen::Vector2f(spot.x, spot.y));
-    optics.spot_boxes.push_back(box);
+    optics.spot_boxes.push_back(box_around(layer.spots));
 
     const auto nozzle = static_cast<float>(field.nozzle_distance);
     for (const SpotGaussian& gaussian : layer.gaussians) {

@@ -20,6 +20,16 @@ AffineMap to_affine_map(const Eigen::Affine3d& transform) {
     return map;
 }
 
+WindowMap map_to_window(const Fan& fan, const Eigen::Affine3d& fan_from_grid) {
+    const FanGeometry& rays = fan.geometry;
+    const Eigen::Affine3d in_cells = Eigen::Scaling(1.0 / rays.pitch, 1.0 / rays.pitch, 1.0 / rays.step) *
+                                     Eigen::Translation3d(0, 0, -rays.start);
+    return {
+        to_affine_map(in_cells * fan_from_grid),
+        {rays.scale_x(rays.start), rays.step * rays.divergence_x, rays.ray_x(fan.window.column) / rays.pitch},
+        {rays.scale_y(rays.start), rays.step * rays.divergence_y, rays.ray_y(fan.window.row) / rays.pitch}};
+}
+
 /// An upper estimate of the variance that the patient adds by the end of a source's range, mm². In water,
 /// sigma reaches 2.3 % of the range.
 float patient_variance_bound(const Source& source) {
@@ -53,17 +63,20 @@ class FieldPlanner {
     }
 
   private:
-    /// Close enough to interpolate the narrowest spot, and closer in a small field, where that costs little
-    /// and single spots stand out.
+    /// 1.5 mm for most fields, and half the narrowest spot's sigma at most. A small field, in which single
+    /// spots stand out, gets closer rays at little cost; a very large one of wide spots gets by with 2 mm.
     double core_pitch(const Eigen::AlignedBox2d& lit) const {
-        constexpr double fewest_rays = 64 * 64;
+        constexpr double fewest_across = 64;
+        constexpr double most_across = 112;
         const auto entry = static_cast<float>(patient_.depths.from);
         float narrowest = std::numeric_limits<float>::infinity();
         for (const Source& source : optics_.core_sources)
             narrowest = std::min({narrowest, source.x.drifted(entry).position_variance,
                                   source.y.drifted(entry).position_variance});
-        return std::clamp(std::min(std::sqrt(narrowest) / 2.0, std::sqrt(lit.volume() / fewest_rays)), 0.75,
-                          1.5);
+        const double sigma = std::sqrt(narrowest);
+        const double side = std::sqrt(lit.volume());
+        const double usual = std::clamp(std::min(side / most_across, sigma / 3), 1.5, 2.0);
+        return std::clamp(std::min(sigma / 2, side / fewest_across), 0.75, usual);
     }
 
     /// Where the sources have any fluence, on the isocentre plane.
@@ -124,9 +137,10 @@ class FieldPlanner {
         fan.window.row -= rays.row;
         fan.patient_index_from_fan =
             to_affine_map(job_.patient->codes.grid.index_from_patient() * fan_from_patient_.inverse());
-        fan.fan_from_grid_index = to_affine_map(fan_from_patient_ * job_.grid.patient_from_index());
+        fan.window_from_grid = map_to_window(fan, fan_from_patient_ * job_.grid.patient_from_index());
         fan.samples_per_step = static_cast<int>(std::ceil(step / sample_size));
-        fan.stopping_power_scale = static_cast<float>(scenario_.stopping_power_scale);
+        fan.sample_weights = {static_cast<float>(scenario_.stopping_power_scale / fan.samples_per_step),
+                              1 / static_cast<float>(fan.samples_per_step)};
         fan.air_depth = static_cast<float>(air_stopping_power * (field_.nozzle_distance + start));
         fan.shifter_depth = static_cast<float>(optics_.common_shifter_depth);
         fan.first_source = static_cast<int>(schedule_.sources.size());
@@ -187,6 +201,10 @@ class FieldPlanner {
 Schedule::Schedule(const DoseJob& job, const Scenario& scenario) {
     if (job.patient->codes.grid.size.minCoeff() < 2)
         throw InputError("the CT needs at least two voxels along each axis");
+    std::size_t spot_count = 0;
+    for (const Field& field : job.fields)
+        for (const FieldLayer& layer : field.layers) spot_count += layer.spots.size();
+    spots.reserve(spot_count);
     for (const Field& field : job.fields) FieldPlanner(job, field, scenario, *this).add_fans();
 }
 
@@ -197,7 +215,7 @@ PatientView view_of(const Patient& patient) {
             patient.materials.data(),
             {grid.size.x(), grid.size.y(), grid.size.z()},
             patient.first_code,
-            patient.first_code + static_cast<int>(patient.materials.size()) - 1,
+            static_cast<unsigned>(patient.materials.size() - 1),
             {sharpness.x(), sharpness.y(), sharpness.z()}};
 }
 

@@ -2,6 +2,8 @@
 
 // Stage 4: each ray's dose on each plane, summed over the sources, and how far it is still to be spread.
 
+#include <utility>
+
 #include "kernels/stages/views.hpp"
 
 namespace braggtrace {
@@ -17,11 +19,14 @@ struct CoreSums {
     float dose_times_scattering;  ///< per unit of lever
     float dose_times_spread;      ///< the variance that the fluence already has
 
-    /// One source's terms, from its fluence, detour and spread on the plane. `table` is its layer's.
-    BT_HOST_DEVICE static CoreSums of(const Source& source, const float* table, float depth,
-                                      float lever_depth, float fluence, float detour, float spread) {
-        const Bracket bin = bracket((depth + detour) * source.bins_per_mm, depth_bins);
-        const float dose = fluence * mix(table[bin.lower], table[bin.lower + 1], bin.fraction);
+    /// Where a source's table is to be read.
+    BT_HOST_DEVICE static Bracket bin(const Source& source, float depth, float detour) {
+        return bracket((depth + detour) * source.bins_per_mm, depth_bins);
+    }
+
+    /// One source's terms, from its dose and spread on the plane.
+    BT_HOST_DEVICE static CoreSums of(const Source& source, float depth, float lever_depth, float dose,
+                                      float spread) {
         return {dose, dose * source.scattering.per_lever(depth, lever_depth), dose * spread};
     }
 
@@ -63,7 +68,7 @@ class HaloSums {
     }
 
     /// Writes the dose of each rung, `stride` apart. Returns the widest variance with any dose, or −1.
-    BT_HOST_DEVICE float put_on_rungs(const Ladder& ladder, float stretch, float cell_area, float* rungs,
+    BT_HOST_DEVICE float put_on_rungs(float stretch, float cell_area, float* rungs,
                                       std::size_t stride) const {
         // The fluence has already been widened by the narrowest class, so that these rays can resolve it.
         const auto remainder = [&](float dose, float variance) {
@@ -78,30 +83,45 @@ class HaloSums {
         float widest = core_ > 0 ? 0 : -1;
         for (const Deposit& deposit : deposits)
             widest = at_least(deposit.dose > 0 ? deposit.variance : -1, widest);
-        for (int rung = 0; rung < ladder_rungs; ++rung) {
-            float dose = rung == 0 ? core_ : 0;
-            for (const Deposit& deposit : deposits)
-                dose += deposit.dose * ladder.rungs[rung].share(deposit.variance);
-            rungs[rung * stride] = dose;
-        }
+        float doses[ladder_rungs] = {core_};
+        for (const Deposit& deposit : deposits)
+            if (deposit.dose > 0) add_shares(deposit, doses, std::make_integer_sequence<int, ladder_rungs>());
+        for (int rung = 0; rung < ladder_rungs; ++rung) rungs[rung * stride] = doses[rung];
         return widest;
     }
 
   private:
+    /// Spelled out for each rung, so that the ladder's numbers are constants.
+    template <int... rung>
+    BT_HOST_DEVICE static void add_shares(Deposit deposit, float* doses,
+                                          std::integer_sequence<int, rung...> /*all*/) {
+        constexpr RungShare shares[] = {rung_share(rung)...};
+        ((doses[rung] += deposit.dose * shares[rung](deposit.variance)), ...);
+    }
+
     HaloDose dose_{};
     float dose_times_flight_[halo_classes]{};  ///< the square of the distance from the shifter, mm²
     float core_ = 0;
 };
 
-/// The dose that a cell puts on one rung. `deposits` are the fan's, as Fan::deposit_arrays describes them.
+/// The dose that each ray of a plane puts on one rung.
 template <FanKind kind>
-BT_HOST_DEVICE float dose_on_rung(const float* deposits, std::size_t cells, std::size_t cell,
-                                  const Rung& rung, int index) {
-    if constexpr (kind == FanKind::core) {
-        return deposits[cell] * rung.share(deposits[cells + cell]);
-    } else {
-        return deposits[index * cells + cell];
+class RungDoses {
+  public:
+    /// `deposits` are the fan's, as Fan::deposit_arrays describes them.
+    BT_HOST_DEVICE RungDoses(const Fan& fan, const float* deposits, int plane, const Ladder& ladder, int rung)
+        : doses_(deposits + fan.cell(0, plane) + (kind == FanKind::halo ? rung * fan.cells() : 0)),
+          variances_(kind == FanKind::core ? doses_ + fan.cells() : nullptr),
+          share_(ladder.rungs[rung].share) {}
+
+    BT_HOST_DEVICE float operator()(int ray) const {
+        return kind == FanKind::core ? doses_[ray] * share_(variances_[ray]) : doses_[ray];
     }
-}
+
+  private:
+    const float* doses_;
+    const float* variances_;
+    RungShare share_;
+};
 
 }  // namespace braggtrace

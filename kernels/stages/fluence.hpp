@@ -39,8 +39,7 @@ class SpotProfile {
     BT_HOST_DEVICE float radius() const { return radius_; }
     /// Per mm, at an offset from the spot.
     BT_HOST_DEVICE float operator()(float offset) const {
-        const float value = height_ * decay(falloff_ * square(offset));
-        return fabsf(offset) < radius_ ? value : 0;
+        return (fabsf(offset) < radius_ ? height_ : 0) * decay(falloff_ * square(offset));
     }
     /// Whether a spot at `centre` reaches into a stretch of the axis.
     BT_HOST_DEVICE bool touches(float centre, float from, float to) const {
@@ -101,8 +100,9 @@ struct NodeOptics {
         const float variance =
             (source.penumbra.drifted(z).position_variance + added) / fan.geometry.cell_area(z) - 0.25f;
         const Rung* rungs = job.ladder->rungs;
-        while (shadow.lower + 2 < fan.shadow_rungs && variance > rungs[shadow.lower].above) ++shadow.lower;
-        const Rung& upper = rungs[shadow.lower + 1];
+        while (shadow.lower + 2 < fan.shadow_rungs && variance > rungs[shadow.lower].share.above)
+            ++shadow.lower;
+        const RungShare& upper = rungs[shadow.lower + 1].share;
         shadow.fraction = clamped((variance - upper.below) * upper.rise, 0, 1);
     }
 };

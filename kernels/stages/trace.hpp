@@ -6,22 +6,18 @@
 
 namespace braggtrace {
 
-/// The mean material along a ray from a plane to the next.
-BT_HOST_DEVICE Material sample_step(const PatientView& patient, const Fan& fan, int column, int row,
-                                    int plane) {
+/// Where in the CT a ray's step from a plane to the next takes one of its samples.
+BT_HOST_DEVICE Point sample_place(const Fan& fan, int column, int row, int plane, int sample) {
     const FanGeometry& geometry = fan.geometry;
-    const float weight = quotient(1, static_cast<float>(fan.samples_per_step));
-    Material mean{};
-    for (int sample = 0; sample < fan.samples_per_step; ++sample) {
-        const float z =
-            geometry.plane_z(plane) + (static_cast<float>(sample) + 0.5f) * weight * geometry.step;
-        const Material material =
-            patient.sample(fan.patient_index_from_fan(geometry.position(column, row, z)));
-        mean.stopping_power += weight * material.stopping_power;
-        mean.scattering_power += weight * material.scattering_power;
-    }
-    mean.stopping_power *= fan.stopping_power_scale;
-    return mean;
+    const float along = quotient(static_cast<float>(sample) + 0.5f, static_cast<float>(fan.samples_per_step));
+    return fan.patient_index_from_fan(
+        geometry.position(column, row, geometry.plane_z(plane) + along * geometry.step));
+}
+
+/// Adds a sample to the mean material of its step.
+BT_HOST_DEVICE Material add_sample(const Fan& fan, Material mean, Material sample) {
+    return {mean.stopping_power + fan.sample_weights.stopping_power * sample.stopping_power,
+            mean.scattering_power + fan.sample_weights.scattering_power * sample.scattering_power};
 }
 
 /// Follows one ray from plane to plane.

@@ -6,44 +6,55 @@
 
 namespace braggtrace {
 
-/// A voxel's column and row in a fan's window, and its plane.
-BT_HOST_DEVICE Point locate_voxel(const Fan& fan, int i, int j, int k) {
-    const Point place = fan.geometry.locate(
-        fan.fan_from_grid_index({static_cast<float>(i), static_cast<float>(j), static_cast<float>(k)}));
-    return {place.x - static_cast<float>(fan.window.column), place.y - static_cast<float>(fan.window.row),
-            place.z};
-}
-
-/// False for NaN. A voxel that lies on the first plane must not hang on rounding, so there is a margin.
+/// A voxel that lies on the first plane must not hang on rounding, so there is a margin.
 BT_HOST_DEVICE bool is_in_window(const Fan& fan, Point place) {
-    return place.x >= 0 && place.x <= static_cast<float>(fan.window.width - 1) && place.y >= 0 &&
-           place.y <= static_cast<float>(fan.window.height - 1) && place.z >= -0.0625f &&
-           place.z <= static_cast<float>(fan.geometry.planes() - 1);
+    const float margin_x = at_most(static_cast<float>(fan.window.width - 1) - place.x, place.x);
+    const float margin_y = at_most(static_cast<float>(fan.window.height - 1) - place.y, place.y);
+    const float margin_z =
+        at_most(static_cast<float>(fan.geometry.planes() - 1) - place.z, place.z + 0.0625f);
+    return at_most(at_most(margin_x, margin_y), margin_z) >= 0;
 }
 
-/// Linear across the rays. Along them a core fan is cubic (Catmull-Rom), which keeps the height of a Bragg
-/// peak with planes a whole sigma apart. Safe for any place.
+/// Interpolates a fan's dose. It is linear across the rays. Along them a core fan is cubic (Catmull-Rom),
+/// which keeps the height of a Bragg peak with planes a whole sigma apart.
 template <FanKind kind>
-BT_HOST_DEVICE float interpolate_fan(const Fan& fan, const float* dose, Point place) {
-    const Window& window = fan.window;
-    const int planes = fan.geometry.planes();
-    const Bracket x = bracket(place.x, window.width);
-    const Bracket y = bracket(place.y, window.height);
-    const Bracket z = bracket(place.z, planes);
-    const auto on_plane = [&](int plane) {
-        const int corner = (plane * window.height + y.lower) * window.width + x.lower;
-        return mix(mix(dose[corner], dose[corner + 1], x.fraction),
-                   mix(dose[corner + window.width], dose[corner + window.width + 1], x.fraction), y.fraction);
-    };
-    const float near = on_plane(z.lower);
-    const float far = on_plane(z.lower + 1);
-    const float linear = mix(near, far, z.fraction);
-    if constexpr (kind == FanKind::halo) return linear;
+struct FanStencil {
+    static constexpr int planes = kind == FanKind::core ? 4 : 2;
 
-    const float near_bend = on_plane(z.lower > 0 ? z.lower - 1 : 0) - 2 * near + far;
-    const float far_bend = near - 2 * far + on_plane(z.lower + 2 < planes ? z.lower + 2 : planes - 1);
-    return at_least(linear - 0.5f * z.fraction * (1 - z.fraction) * mix(near_bend, far_bend, z.fraction), 0);
-}
+    /// On each plane, the first of the four rays around the place.
+    int corners[planes];
+    Point fractions;
+
+    /// Safe for any place.
+    BT_HOST_DEVICE FanStencil(const Fan& fan, Point place) {
+        const Bracket x = bracket(place.x, fan.window.width);
+        const Bracket y = bracket(place.y, fan.window.height);
+        const Bracket z = bracket(place.z, fan.geometry.planes());
+        fractions = {x.fraction, y.fraction, z.fraction};
+        corners[0] = (z.lower * fan.window.height + y.lower) * fan.window.width + x.lower;
+        corners[1] = corners[0] + fan.window.rays();
+        if constexpr (kind == FanKind::core) {
+            corners[2] = corners[0] - (z.lower > 0 ? fan.window.rays() : 0);
+            corners[3] = corners[1] + (z.lower + 2 < fan.geometry.planes() ? fan.window.rays() : 0);
+        }
+    }
+
+    /// `pair_at(plane, side)` gives the doses of two neighbouring rays, from a corner or the row behind it.
+    template <class PairAt>
+    BT_HOST_DEVICE static float interpolate(Point fractions, PairAt pair_at) {
+        const auto on_plane = [&](int plane) {
+            return mix(pair_at(plane, 0).at(fractions.x), pair_at(plane, 1).at(fractions.x), fractions.y);
+        };
+        const float near = on_plane(0);
+        const float far = on_plane(1);
+        float dose = mix(near, far, fractions.z);
+        if constexpr (kind == FanKind::core) {
+            const float bend = mix(on_plane(2) - 2 * near + far, near - 2 * far + on_plane(3), fractions.z);
+            dose = at_least(dose - 0.5f * fractions.z * (1 - fractions.z) * bend, 0);
+        }
+        return dose;
+    }
+};
 
 /// Dose-averaged LET. A millionth of a microgray keeps it at zero where there is no dose.
 BT_HOST_DEVICE float mean_let(float dose, float dose_times_let) {

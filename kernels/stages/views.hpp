@@ -49,15 +49,38 @@ struct Window {
     BT_HOST_DEVICE int rays() const { return width * height; }
 };
 
+/// From a voxel of the dose grid to its column and row in a window, and its plane.
+struct WindowMap {
+    struct Axis {
+        float first_scale;  ///< of the fan, on its first plane
+        float growth;       ///< of that, per plane
+        float first;        ///< the window's first ray, in pitches from the beam's axis
+
+        BT_HOST_DEVICE float scale(float plane) const { return first_scale + growth * plane; }
+    };
+
+    /// To pitches from the beam's axis, as if the rays were parallel, and the plane.
+    AffineMap unscaled;
+    Axis x;
+    Axis y;
+
+    BT_HOST_DEVICE Point operator()(int i, int j, int k) const {
+        const Point p = unscaled({static_cast<float>(i), static_cast<float>(j), static_cast<float>(k)});
+        // A voxel near the source is far upstream of the first plane, and only has to stay finite.
+        const float plane = at_least(p.z, -1);
+        return {quotient(p.x, x.scale(plane)) - x.first, quotient(p.y, y.scale(plane)) - y.first, p.z};
+    }
+};
+
 struct Fan {
     FanKind kind;
     FanGeometry geometry;
     Window window;
     AffineMap patient_index_from_fan;
-    AffineMap fan_from_grid_index;
+    WindowMap window_from_grid;
     int samples_per_step;
-    float stopping_power_scale;
-    float air_depth;      ///< water-equivalent, from the nozzle to the first plane, mm
+    Material sample_weights;  ///< in the mean over a step, with a scenario's scale
+    float air_depth;          ///< water-equivalent, from the nozzle to the first plane, mm
     float shifter_depth;  ///< of the shifters that all layers cross, mm; slanting rays cross a little more
     int first_source;     ///< Its sources are in order of falling reach.
     int sources;

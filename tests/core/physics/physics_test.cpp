@@ -127,7 +127,7 @@ TEST_CASE("Each rung sums to one and has its variance, and a dose keeps both on 
 TEST_CASE("The sampler is safe for any float") {
     Patient patient = water_tank(40, 30);
     patient.codes(1, 2, 1) = 32767;
-    patient.codes(0, 0, 0) = -32768;
+    patient.codes(0, 0, 0) = tank_air;
     const PatientView view = view_of(patient);
     CHECK(view.sample({1, 2, 1}).stopping_power == Approx(1.6));
     CHECK(view.sample({0, 0, 0}).stopping_power == Approx(air_stopping_power));
