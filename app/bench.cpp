@@ -6,6 +6,7 @@
 #include "app/command.hpp"
 #include "app/dose_case.hpp"
 #include "app/engine_choice.hpp"
+#include "app/robust/scenarios.hpp"
 #include "app/stopwatch.hpp"
 
 namespace braggtrace {
@@ -48,13 +49,17 @@ TimeSamples time_warm(int repeats, Work work) {
     return times;
 }
 
+auto pin_job(Engine& engine, const DoseJob& job, std::span<const float> first_result,
+             std::span<const float> second_result) {
+    return std::array{engine.pin(std::as_bytes(std::span(job.patient->codes.values))),
+                      engine.pin(std::as_bytes(first_result)), engine.pin(std::as_bytes(second_result))};
+}
+
 /// Each repetition plans and calculates the job afresh. Only allocations and the base data are kept.
 BenchTimes run_benchmark(const DoseJob& job, Engine& engine, bool with_let, int repeats) {
     Buffer<float> dose(job.grid.voxel_count(), 0);
     Buffer<float> let(with_let ? dose.size() : 0, 0);
-    const std::array pins{engine.pin(std::as_bytes(std::span(job.patient->codes.values))),
-                          engine.pin(std::as_bytes(std::span(dose))),
-                          engine.pin(std::as_bytes(std::span(let)))};
+    const auto pins = pin_job(engine, job, dose, let);
     BenchTimes times;
     times.totals.emplace_back("host", time_warm(repeats, [&] { engine.calculate(job, dose, let); }));
     times.totals.emplace_back("resident",
@@ -69,6 +74,15 @@ BenchTimes run_benchmark(const DoseJob& job, Engine& engine, bool with_let, int 
         }
     }
     return times;
+}
+
+/// From host memory to the lowest and highest dose in host memory.
+TimeSamples time_scenarios(const DoseJob& job, Engine& engine, int repeats) {
+    const std::vector<Scenario> scenarios = usual_21_scenarios(3, 3.5).errors;
+    Buffer<float> lowest(job.grid.voxel_count(), 0);
+    Buffer<float> highest(lowest.size(), 0);
+    const auto pins = pin_job(engine, job, lowest, highest);
+    return time_warm(repeats, [&] { engine.calculate_envelope(job, scenarios, lowest, highest, {}); });
 }
 
 void print_bench_json(const BenchTimes& times, const Engine& engine, int repeats) {
@@ -103,7 +117,9 @@ int run_bench_command(const Settings& settings) {
     // The device is warm here, so its start does not count against it.
     const std::unique_ptr<Engine> engine = choice.take(loaded.job(), std::numeric_limits<double>::infinity());
     const int repeats = wanted_repeats.value_or(engine->backend() == "cpu" ? 5 : 51);
-    const BenchTimes times = run_benchmark(loaded.job(), *engine, settings.flag("let"), repeats);
+    BenchTimes times = run_benchmark(loaded.job(), *engine, settings.flag("let"), repeats);
+    if (settings.flag("robust"))
+        times.totals.emplace_back("robust", time_scenarios(loaded.job(), *engine, repeats));
     (settings.flag("json") ? print_bench_json : print_bench_table)(times, *engine, repeats);
     return exit_done;
 }
@@ -118,6 +134,7 @@ Command bench_command() {
                           case_options(),
                           engine_options(),
                           {{"let", "", "also calculate LET"},
+                           {"robust", "", "also time the usual 21 set-up and range scenarios"},
                            {"repeats", "N", "runs to time (default: 51 on a GPU, 5 on the CPU)"},
                            {"json", "", "print JSON"}}}),
             run_bench_command};
