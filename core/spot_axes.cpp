@@ -121,10 +121,12 @@ class AxisTracer {
         return found;
     }
 
-    /// The box around the metal voxels that `region` touches.
+    /// A box around the metal voxels that `region` touches. Its margin holds the axes that run between
+    /// voxels.
     Eigen::AlignedBox3d metal_within(const Eigen::AlignedBox3d& region) const {
-        const Eigen::Vector3i first = voxel_at(region.min());
-        const Eigen::Vector3i last = voxel_at(region.max());
+        const Eigen::Vector3d margin = Eigen::Vector3d::Constant(0.51);
+        const Eigen::Vector3i first = voxel_at(region.min() - margin);
+        const Eigen::Vector3i last = voxel_at(region.max() + margin);
         std::vector<Eigen::AlignedBox3d> slices(last.z() - first.z() + 1);
         parallel_for(static_cast<int>(slices.size()), [&](int slice) {
             const int k = first.z() + slice;
@@ -134,8 +136,8 @@ class AxisTracer {
                 for (int i = first.x(); i <= last.x(); ++i) highest = std::max(highest, row[i]);
                 for (int i = first.x(); highest >= metal_hu && i <= last.x(); ++i) {
                     if (row[i] < metal_hu) continue;
-                    slices[slice].extend(Eigen::Vector3d(i - 0.5, j - 0.5, k - 0.5));
-                    slices[slice].extend(Eigen::Vector3d(i + 0.5, j + 0.5, k + 0.5));
+                    slices[slice].extend(Eigen::Vector3d(i, j, k) - margin);
+                    slices[slice].extend(Eigen::Vector3d(i, j, k) + margin);
                 }
             }
         });

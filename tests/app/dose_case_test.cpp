@@ -99,6 +99,13 @@ TEST_CASE("Metal within a spot's range needs an override") {
     CHECK(scene.refusal().empty());
 }
 
+TEST_CASE("Metal is found by an axis that runs between its voxels") {
+    Scene scene;
+    scene.fill(box_between({-8, -28, -8}, {8, -20, 8}), 3071);
+    scene.beam().angles.couch = GENERATE(0, 90, 180, 270);
+    CHECK_THAT(scene.refusal(), contains_text("metal"));
+}
+
 TEST_CASE("A range shifter or block may lie in the CT's box, but not in the patient") {
     Scene scene;
     scene.beam().layers[0].shifters = {{"RS_40", "IN", 40, 60}};
