@@ -230,6 +230,11 @@ void check_beam_paths(Case& loaded, bool is_uniform_phantom) {
             check_beam_path(surveys[i], loaded.fields[i], loaded.options,
                             is_uniform_phantom || loaded.options.phantom_fills_ct);
         });
+        if (surveys[i].stopped_in_shifters > 0) {
+            loaded.notes.push_back(
+                fmt::format("{:.3g} % of {} stops in its range shifter: check the thickness.",
+                            100 * surveys[i].stopped_in_shifters, beam.label()));
+        }
         if (surveys[i].missing.share > 0.005) {
             loaded.notes.push_back(
                 fmt::format("{:.3g} % of {} misses the CT.", 100 * surveys[i].missing.share, beam.label()));

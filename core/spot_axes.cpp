@@ -11,6 +11,12 @@ namespace {
 
 constexpr double far_away = std::numeric_limits<double>::infinity();
 
+double range_behind_shifters(const FieldLayer& layer) {
+    double range = water_range(layer.energy);
+    for (const Slab& slab : layer.slabs) range -= slab.water_equivalent;
+    return range;
+}
+
 /// A stretch of a spot's axis, by the distance downstream of the isocentre plane, mm.
 struct AxisStretch {
     double from = -far_away;
@@ -102,8 +108,7 @@ class AxisTracer {
     /// Only the axes that pass through `metal`, the box around all metal, are followed.
     std::optional<Eigen::Vector3d> find_metal(const FieldLayer& layer,
                                               const Eigen::AlignedBox3d& metal) const {
-        double range = water_range(layer.energy);
-        for (const Slab& slab : layer.slabs) range -= slab.water_equivalent;
+        const double range = range_behind_shifters(layer);
         std::optional<Eigen::Vector3d> found;
         for (const Spot& spot : layer.spots) {
             const SpotAxis axis = axis_of(spot);
@@ -218,12 +223,16 @@ double last_face(const Field& field) {
 }
 
 AxisSurvey survey_spot_axes(const Field& field, const Patient& patient) {
+    AxisSurvey survey;
     double protons = 0;
     for (const FieldLayer& layer : field.layers) {
-        for (const Spot& spot : layer.spots) protons += spot.protons;
+        double in_layer = 0;
+        for (const Spot& spot : layer.spots) in_layer += spot.protons;
+        protons += in_layer;
+        if (range_behind_shifters(layer) <= 0) survey.stopped_in_shifters += in_layer;
     }
-    AxisSurvey survey;
     if (protons == 0) return survey;
+    survey.stopped_in_shifters /= protons;
 
     const AxisTracer tracer(field, patient);
     const Eigen::AlignedBox3d crossed = tracer.survey_entries(survey);

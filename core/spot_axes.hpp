@@ -22,6 +22,8 @@ struct SpotShare {
 
 /// What the axes of a field's spots meet in the CT.
 struct AxisSurvey {
+    /// The share of the protons whose range ends in their range shifters.
+    double stopped_in_shifters = 0;
     /// Spots whose axes miss the CT.
     SpotShare missing;
     /// Spots whose axes enter the CT's box in tissue.

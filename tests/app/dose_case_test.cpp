@@ -116,6 +116,14 @@ TEST_CASE("A range shifter or block may lie in the CT's box, but not in the pati
     CHECK_THAT(scene.refusal({"--shift", "0,10,0"}), contains_text("inside the patient"));
 }
 
+TEST_CASE("A layer that stops in its range shifter is noted") {
+    Scene scene;
+    scene.beam().layers[0].shifters = {{"RS_40", "IN", 70, 200}};
+    CHECK_THAT(scene.load().notes.back(), !contains_text("stops"));
+    scene.beam().layers[0].shifters = {{"RS_40", "IN", 80, 200}};
+    CHECK_THAT(scene.load().notes.back(), contains_text("100 % of beam 1") && contains_text("stops"));
+}
+
 TEST_CASE("A bolus needs its material, and counts only for the beams that name it") {
     Scene scene;
     scene.beam().bolus_rois = {4};
