@@ -74,13 +74,13 @@ void read_placement_options(const Settings& settings, CaseOptions& options) {
 }  // namespace
 
 std::map<std::string, double> read_named_numbers(const Settings& settings, std::string_view option,
-                                                 double highest, std::string_view unit) {
+                                                 double lowest, double highest, std::string_view unit) {
     std::map<std::string, double> values;
     for (const std::string& text : settings.texts(option)) {
         // Names may hold equals signs themselves.
         const auto [name, number] = split_binding(text, text.rfind('='));
         const double value =
-            parse_number_within(number, 0.1, highest, fmt::format("--{} in {}", option, unit));
+            parse_number_within(number, lowest, highest, fmt::format("--{} in {}", option, unit));
         if (values.try_emplace(name, value).first->second != value) {
             throw InputError("--{} {} clashes with another; give one value for each name", option, text);
         }
@@ -132,8 +132,8 @@ CaseOptions read_case_options(const Settings& settings) {
     options.beams = settings.texts("beams");
     options.fraction_group = settings.integer("fraction-group", 0, 1'000'000);
     options.completion = {settings.integer("fractions", 1, max_fractions),
-                          read_named_numbers(settings, "shifter-thickness", 500, "mm"),
-                          read_named_numbers(settings, "shifter-distance", 3000, "mm")};
+                          read_named_numbers(settings, "shifter-thickness", 0, 500, "mm"),
+                          read_named_numbers(settings, "shifter-distance", 0.1, 3000, "mm")};
     read_grid_option(settings, options);
     read_placement_options(settings, options);
     options.phantom_fills_ct = settings.flag("phantom-fills-ct");

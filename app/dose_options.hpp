@@ -76,10 +76,9 @@ std::vector<Option> output_options();
 /// Requires -o.
 OutputOptions read_output_options(const Settings& settings);
 
-/// The values of an option that takes [NAME=]NUMBER, from 0.1 up. One without a name goes under the empty
-/// name.
+/// The values of an option that takes [NAME=]NUMBER. One without a name goes under the empty name.
 std::map<std::string, double> read_named_numbers(const Settings& settings, std::string_view option,
-                                                 double highest, std::string_view unit);
+                                                 double lowest, double highest, std::string_view unit);
 
 std::vector<Option> join_options(std::initializer_list<std::vector<Option>> groups);
 

@@ -91,7 +91,7 @@ std::optional<RbeOptions> read_rbe_options(const Settings& settings) {
     if (parse_number(*settings.text("rbe")) == clinical_rbe) return options;
     const bool is_mcnamara = settings.choice("rbe", {"1.1", "mcnamara", "wedenberg"}) == "mcnamara";
     options.model = is_mcnamara ? RbeModel::mcnamara : RbeModel::wedenberg;
-    options.structure_alpha_beta = read_named_numbers(settings, "alpha-beta", 100, "Gy");
+    options.structure_alpha_beta = read_named_numbers(settings, "alpha-beta", 0.1, 100, "Gy");
     if (const auto overall = options.structure_alpha_beta.extract("")) options.alpha_beta = overall.mapped();
     return options;
 }

@@ -50,6 +50,30 @@ std::optional<double> user_value_for(const std::map<std::string, double>& values
     return any == values.end() ? std::nullopt : std::optional(any->second);
 }
 
+/// The machine's one thickness cannot stand for each setting of a wedge or of a row of slabs, nor say
+/// whether a shifter without a setting is in.
+bool is_plainly_in(const PlanShifter& shifter) {
+    return lower_case(shifter.setting) == "in" || shifter.setting == "1";
+}
+
+/// What --shifter-thickness calls it.
+std::string thickness_name(const PlanShifter& shifter) {
+    return is_plainly_in(shifter) || shifter.setting.empty() ? shifter.id
+                                                             : shifter.id + ":" + shifter.setting;
+}
+
+/// Where the plan leaves it open, the user's thickness of 0 says that a shifter is out.
+void remove_parked_shifters(Layer& layer, const BeamCompletion& user, std::vector<std::string>& notes) {
+    std::erase_if(layer.shifters, [&](const PlanShifter& shifter) {
+        const std::string name = thickness_name(shifter);
+        const bool is_out = !shifter.water_equivalent && !is_plainly_in(shifter) &&
+                            user_value_for(user.shifter_thickness, name) == 0;
+        if (is_out)
+            note_once(notes, fmt::format("range shifter \"{}\" is out, by --shifter-thickness", name));
+        return is_out;
+    });
+}
+
 void complete_shifter(PlanShifter& shifter, const Machine& machine, const BeamCompletion& user,
                       std::vector<std::string>& notes) {
     const MachineShifter* const known = machine.find_shifter(shifter.id);
@@ -77,17 +101,13 @@ void complete_shifter(PlanShifter& shifter, const Machine& machine, const BeamCo
                               from_user ? fmt::format("--shifter-{}", what) : "the machine file"));
     };
 
-    // The machine's one thickness cannot stand for each setting of a wedge or of a row of slabs, nor say
-    // whether a shifter without a setting is in.
-    const bool is_plain = lower_case(shifter.setting) == "in" || shifter.setting == "1";
-    const std::string name =
-        is_plain || shifter.setting.empty() ? shifter.id : shifter.id + ":" + shifter.setting;
+    const std::string name = thickness_name(shifter);
     const std::optional<double> user_thickness = user_value_for(user.shifter_thickness, name);
-    if (!is_plain && !shifter.water_equivalent && !user_thickness) {
+    if (!is_plainly_in(shifter) && !shifter.water_equivalent && !user_thickness) {
         throw InputError(
             "range shifter \"{}\" has the RangeShifterSetting \"{}\" and no "
             "RangeShifterWaterEquivalentThickness; "
-            "if it is in the beam, give its thickness with --shifter-thickness \"{}=MM\"",
+            "give its thickness with --shifter-thickness \"{}=MM\", or 0 if it is out of the beam",
             shifter.id, shifter.setting, name);
     }
     complete(shifter.water_equivalent, "thickness", user_thickness, listed.water_equivalent,
@@ -196,6 +216,7 @@ std::vector<std::string> complete_beam(Beam& beam, const Machine& machine, const
     check_proton_count(beam, machine);
     check_source_distances(beam, machine);
     for (Layer& layer : beam.layers) {
+        remove_parked_shifters(layer, user, notes);
         check_layer_delivery(layer, machine);
         for (PlanShifter& shifter : layer.shifters) complete_shifter(shifter, machine, user, notes);
         check_block_stops(beam, layer, machine);

@@ -145,6 +145,9 @@ TEST_CASE("What a plan omits of a range shifter comes from the user or the machi
     CHECK(slab({"--shifter-thickness", "RS_40:0110=12"}).water_equivalent == 12);
     shifter.setting = "";
     CHECK_THAT(scene.refusal(), contains_text("RangeShifterSetting"));
+    CHECK(scene.load({"--shifter-thickness", "RS_40=0"}).fields[0].layers[0].slabs.empty());
+    shifter.setting = "IN";
+    CHECK_THAT(scene.refusal({"--shifter-thickness", "RS_40=0"}), contains_text("no usable"));
     shifter.setting = "0000";
     CHECK(scene.load().fields[0].layers[0].slabs.empty());
 
