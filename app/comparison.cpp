@@ -44,9 +44,9 @@ std::vector<Option> tolerance_options() {
 Tolerances read_tolerances(const Settings& settings) {
     GammaCriterion defaults;
     defaults.local = settings.flag("local");
-    defaults.threshold_percent = settings.number("threshold", 0, 99).value_or(defaults.threshold_percent);
+    defaults.threshold_percent = settings.percent("threshold", 1, 99).value_or(defaults.threshold_percent);
     Tolerances tolerances;
-    tolerances.pass_percent = settings.number("tolerance", 0, 100).value_or(tolerances.pass_percent);
+    tolerances.pass_percent = settings.percent("tolerance", 1, 100).value_or(tolerances.pass_percent);
     for (const std::string& list : settings.texts("gamma")) {
         for (const std::string& text : split_criteria(list)) {
             tolerances.criteria.push_back(parse_criterion(text, defaults));

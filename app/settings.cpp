@@ -95,6 +95,20 @@ std::optional<double> Settings::number(std::string_view name, double lowest, dou
     return parse_number_within(*text(name), lowest, highest, fmt::format("--{}", name));
 }
 
+std::optional<double> Settings::percent(std::string_view name, double least_bare, double highest) const {
+    std::optional<std::string> typed = text(name);
+    if (!typed) return std::nullopt;
+    const bool has_sign = typed->ends_with('%');
+    if (has_sign) typed->pop_back();
+    const double value =
+        parse_number_within(trimmed(*typed), 0, highest, fmt::format("--{} in per cent", name));
+    if (!has_sign && value > 0 && value < least_bare) {
+        throw InputError("--{0} is in per cent: write {1:g}, or {2:g}% if so little is meant", name,
+                         100 * value, value);
+    }
+    return value;
+}
+
 std::optional<int> Settings::integer(std::string_view name, int lowest, int highest) const {
     const std::optional<double> value = number(name, lowest, highest);
     if (!value) return std::nullopt;

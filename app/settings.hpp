@@ -54,6 +54,9 @@ class Settings {
     /// One of `choices`, in any letter case; the first of them if it is not set.
     std::string choice(std::string_view name, std::initializer_list<std::string_view> choices) const;
     std::optional<double> number(std::string_view name, double lowest, double highest) const;
+    /// With or without "%". Without, a value above 0 and below `least_bare` is refused: it may be a fraction
+    /// of 1.
+    std::optional<double> percent(std::string_view name, double least_bare, double highest) const;
     std::optional<int> integer(std::string_view name, int lowest, int highest) const;
     /// "X,Y,Z" or "X Y Z", mm.
     std::optional<Eigen::Vector3d> point(std::string_view name) const;

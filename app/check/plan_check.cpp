@@ -84,7 +84,7 @@ PlanCheck load_plan_check(const std::filesystem::path& folder, const Settings& s
     PlanCheck check;
     check.tolerances = read_tolerances(settings);
     check.point_tolerance_percent =
-        settings.number("point-tolerance", 0, 100).value_or(check.point_tolerance_percent);
+        settings.percent("point-tolerance", 0.1, 100).value_or(check.point_tolerance_percent);
     check.beam_dose_type = read_dose_type(settings, "beam-dose-type");
     std::vector<std::filesystem::path> chosen_doses;
     for (const std::string& dose : settings.texts("dose"))

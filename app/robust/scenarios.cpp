@@ -160,7 +160,7 @@ std::vector<Option> scenario_options() {
 
 ScenarioList read_scenarios(const Settings& settings) {
     const double setup = settings.number("setup", 0, max_setup_error).value_or(3);
-    const double range = settings.number("range", 0, max_range_error).value_or(3.5);
+    const double range = settings.percent("range", 0.1, max_range_error).value_or(3.5);
     const std::string choice = settings.text("scenarios").value_or("21");
     if (choice == "21") return usual_21_scenarios(setup, range);
     if (choice == "28") return usual_28_scenarios(setup, range);

@@ -28,6 +28,18 @@ TEST_CASE("Gamma criteria are read as people write them") {
     }
 }
 
+TEST_CASE("A percentage may have its sign, and a fraction of 1 does not pass for one") {
+    const auto tolerance = [](const char* text) {
+        Settings settings;
+        settings.add({"tolerance", "PERCENT", ""}, text);
+        return read_tolerances(settings).pass_percent;
+    };
+    CHECK(tolerance("90") == 90);
+    CHECK(tolerance("97,5 %") == 97.5);
+    CHECK(tolerance("0.5%") == 0.5);
+    CHECK_THROWS_WITH(tolerance("0.95"), contains_text("write 95"));
+}
+
 TEST_CASE("compare judges every criterion, on any grid and format") {
     const ScratchFolder folder;
     const std::string reference = folder / "reference.dcm";
