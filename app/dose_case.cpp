@@ -69,8 +69,11 @@ Grid choose_dose_grid(const CaseOptions& options, const Grid& ct) {
 }
 
 void note_structure_use(Case& loaded) {
-    if (!loaded.structures_path.empty()) return;
-    if (loaded.options.ignore_structures) {
+    if (!loaded.structures_path.empty()) {
+        if (std::ranges::any_of(loaded.structures, &Structure::is_external)) return;
+        loaded.notes.emplace_back(
+            "No structure has the type EXTERNAL, so all that the CT shows around the patient counts.");
+    } else if (loaded.options.ignore_structures) {
         loaded.notes.emplace_back("No structure set is used (--structures none): the CT is used as it is.");
     } else if (loaded.options.other_ct) {
         loaded.notes.emplace_back(

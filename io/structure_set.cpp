@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cmath>
 #include <map>
 
@@ -90,7 +91,8 @@ std::map<int, RoiItems> gather_rois(const DicomItem& root) {
         const auto roi = rois.find(item.integer(DCM_ReferencedROINumber));
         if (roi == rois.end() || roi->second.contours.empty()) continue;
         Structure& structure = roi->second.structure;
-        if (item.has(DCM_RTROIInterpretedType)) structure.type = item.text(DCM_RTROIInterpretedType);
+        if (item.has(DCM_RTROIInterpretedType))
+            structure.type = boost::to_upper_copy(item.text(DCM_RTROIInterpretedType));
         if (auto material = read_override({item.dcmtk(), roi->second.roi.place()}))
             structure.material = material;
     }

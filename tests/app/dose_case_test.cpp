@@ -32,6 +32,14 @@ TEST_CASE("A CT in another frame of reference needs the user's word and a place"
     CHECK_THAT(scene.refusal({"--other-ct", "--isocentre", "0,0,0"}), contains_text("use --shift"));
 }
 
+TEST_CASE("The external contour goes by its type in any letter case, and its lack is noted") {
+    Scene scene;
+    scene.structures = {test::box_structure(1, "External", box_between({-40, -40, -40}, {40, 40, 40}))};
+    CHECK(scene.load().externals.size() == 1);
+    scene.structures[0].type = "ORGAN";
+    CHECK_THAT(scene.load().notes.at(0), contains_text("EXTERNAL"));
+}
+
 TEST_CASE("The patient's position is agreed between the plan and the CT") {
     Scene scene;
     scene.ct.position = "FFP";
