@@ -25,6 +25,8 @@ struct ReferenceMaterial {
     double radiation_length;  ///< g/cm²
 };
 
+/// The tissues are those of data/generic_calibration.csv. The metals' stopping powers are for 100 MeV: from
+/// MCsquare's PSTAR tables or, for titanium, from Bethe's formula with 233 eV.
 constexpr std::array<ReferenceMaterial, 13> reference_materials{{
     {0, 0, 36.8},
     {0.0012, 0.00107, 36.8},  // air
@@ -36,9 +38,9 @@ constexpr std::array<ReferenceMaterial, 13> reference_materials{{
     {1.61, 1.480, 29.2},      // cranium
     {1.92, 1.714, 27.0},      // cortical bone
     {2.70, 2.10, 24.0},       // aluminium
-    {4.54, 3.25, 16.2},       // titanium
-    {7.87, 5.50, 13.8},       // iron
-    {19.3, 10.0, 6.8},        // tungsten
+    {4.54, 3.22, 16.2},       // titanium
+    {7.87, 5.44, 13.8},       // iron
+    {19.3, 9.79, 6.8},        // tungsten
 }};
 constexpr double densest_tissue = 1.92;
 

@@ -68,10 +68,19 @@ TEST_CASE("The generic calibration rises, and agrees with Bethe's formula") {
     const Calibration curve = read_calibration("generic").curve;
     CHECK(std::ranges::is_sorted(curve.materials(-1024), {}, &Material::stopping_power));
     CHECK(curve.material(0).stopping_power == 1);
-    // Electron density and mean excitation energy of ICRU 44's adipose tissue, muscle and cortical bone.
-    CHECK_THAT(curve.material(-70).stopping_power, WithinRel(bethe_stopping_power(0.951, 64.8), 0.015));
-    CHECK_THAT(curve.material(42).stopping_power, WithinRel(bethe_stopping_power(1.040, 74.6), 0.015));
-    CHECK_THAT(curve.material(1376).stopping_power, WithinRel(bethe_stopping_power(1.781, 112), 0.015));
+    // Electron density and mean excitation energy, by Bragg's rule from each tissue's composition.
+    const auto [hu, electrons, excitation] = GENERATE(table<double, double, double>({
+        {-741, 0.258, 75.2},   // lung
+        {-70, 0.951, 64.8},    // adipose tissue
+        {42, 1.040, 74.6},     // muscle
+        {98, 1.083, 78.0},     // cartilage
+        {260, 1.150, 78.4},    // spongiosa
+        {413, 1.244, 84.6},    // sacrum
+        {903, 1.517, 100.1},   // cranium
+        {1376, 1.781, 112.0},  // cortical bone
+    }));
+    CHECK_THAT(curve.material(hu).stopping_power,
+               WithinRel(bethe_stopping_power(electrons, excitation), 0.015));
 }
 
 TEST_CASE("A machine reads the same however it was saved") {
