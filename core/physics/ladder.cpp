@@ -25,6 +25,7 @@ Ladder build_ladder() {
         Rung& rung = ladder.rungs[index];
         rung.share = rung_share(index);
         rung.radius = rung_radius(index);
+        rung.first_tap = -rung.radius;
         Eigen::ArrayXf::Map(rung.taps + Rung::centre - rung.radius, 2 * rung.radius + 1) =
             gaussian_taps(rung_variance(index), rung.radius).cast<float>();
     }

@@ -56,6 +56,9 @@ struct Rung {
 
     RungShare share;
     int radius;
+    /// −radius. It is stored because ptxas 13.0 loses the sign of a negated operand when it merges two
+    /// integer maxima into one instruction, which made a loop over the taps run too far.
+    int first_tap;
     float taps[2 * centre + 1];
 };
 

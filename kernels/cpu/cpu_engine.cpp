@@ -30,6 +30,20 @@ void for_each_slice(const Grid& grid, Task task) {
                  [&](int slice) { task(grid.offset(0, 0, slice), grid.offset(0, 0, slice + 1)); });
 }
 
+/// Where there are few tiles for the threads, each is cut in depth. A cut costs one more node of fluence, and
+/// does not change the result.
+std::vector<cpu::TileSpan> share_out_tiles(const FanGeometry& geometry) {
+    const int tiles = ((geometry.width - 1) / cpu::tile + 1) * ((geometry.height - 1) / cpu::tile + 1);
+    const int cuts = 4 * (thread_count() - 1) / tiles;
+    const int length = std::max(2, geometry.intervals / (cuts + 1) + 1);
+    std::vector<cpu::TileSpan> spans;
+    for (int top = 0; top < geometry.height; top += cpu::tile)
+        for (int left = 0; left < geometry.width; left += cpu::tile)
+            for (int first = 0; first < geometry.intervals; first += length)
+                spans.push_back({left, top, first, std::min(first + length, geometry.intervals)});
+    return spans;
+}
+
 /// Takes one fan at a time through all stages, so that memory does not grow with the number of beams.
 class CpuEngine final : public Engine {
   public:
@@ -131,10 +145,9 @@ class CpuEngine final : public Engine {
             cpu::spread_source(view, fan, trace, least_depths, source, spreads);
         });
         end_stage(stage_name(fan, "spread"));
-        const int tiles_across = (geometry.width + cpu::tile - 1) / cpu::tile;
-        parallel_for(tiles_across * ((geometry.height + cpu::tile - 1) / cpu::tile), [&](int index) {
-            cpu::deposit_tile(view, fan, trace, spreads, index % tiles_across * cpu::tile,
-                              index / tiles_across * cpu::tile, channels);
+        const std::vector<cpu::TileSpan> spans = share_out_tiles(geometry);
+        parallel_for(static_cast<int>(spans.size()), [&](int index) {
+            cpu::deposit_tile(view, fan, trace, spreads, spans[index], channels);
         });
         end_stage(stage_name(fan, "deposit"));
 

@@ -163,7 +163,9 @@ BT_VECTORISED void deposit_row(const TileInterval& at, int row, const Channel& c
 }  // namespace
 
 void deposit_tile(const JobView& job, const Fan& fan, const TraceArrays& trace, const float* spreads,
-                  int left, int top, std::span<const Channel> channels) {
+                  TileSpan span, std::span<const Channel> channels) {
+    const int left = span.left;
+    const int top = span.top;
     thread_local std::vector<FluenceTile> upstream;
     thread_local std::vector<FluenceTile> downstream;
     upstream.resize(std::max<std::size_t>(upstream.size(), fan.sources));
@@ -179,12 +181,12 @@ void deposit_tile(const JobView& job, const Fan& fan, const TraceArrays& trace, 
     };
 
     std::size_t alive = fan.sources;
-    sum_node(0, {downstream.data(), alive});
-    for (; at.interval < fan.geometry.intervals; ++at.interval) {
+    for (at.interval = span.first_interval; at.interval < span.end_interval; ++at.interval) {
         float least = std::numeric_limits<float>::max();
         for (int row = 0; row < rows; ++row) least = std::min(least, at.least_depth(row, at.first_plane()));
         while (alive > 0 && at.source(alive - 1).reach <= least) --alive;
 
+        if (at.interval == span.first_interval) sum_node(at.interval, {downstream.data(), alive});
         std::swap(upstream, downstream);
         sum_node(at.interval + 1, {downstream.data(), alive});
         at.upstream = {upstream.data(), alive};

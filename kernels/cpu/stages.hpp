@@ -20,7 +20,7 @@ namespace braggtrace::cpu {
 /// Floats in the widest vector.
 inline constexpr int vector_lanes = 16;
 
-/// The side of the tiles of rays that a thread takes through all planes; they stay in its cache.
+/// The side of the tiles of rays that a thread takes through many planes; they stay in its cache.
 inline constexpr int tile = fluence_tile;
 
 /// The memory of one quantity on the fan at hand.
@@ -75,9 +75,17 @@ struct FluenceTile {
 void sum_fluence(const JobView& job, const Fan& fan, const Source& source, float spread, const NodeTile& at,
                  FluenceTile& result);
 
-/// Takes the tile with this corner through all planes. `spreads` runs through nodes, then sources.
+/// A tile of rays, over some intervals.
+struct TileSpan {
+    int left;
+    int top;
+    int first_interval;
+    int end_interval;
+};
+
+/// Sums the fluence and the deposits. `spreads` runs through nodes, then sources.
 void deposit_tile(const JobView& job, const Fan& fan, const TraceArrays& trace, const float* spreads,
-                  int left, int top, std::span<const Channel> channels);
+                  TileSpan span, std::span<const Channel> channels);
 
 void superpose_plane(const Ladder& ladder, const Fan& fan, int plane, const float* deposits, float* fan_dose);
 

@@ -15,7 +15,7 @@ void filter_run(const Rung& rung, int first, int last, const float* input, std::
                 float* sums) {
     alignas(64) float total[run];
     std::copy_n(sums, run, total);
-    for (int t = std::max(first, -rung.radius); t <= std::min(last, rung.radius); ++t) {
+    for (int t = std::max(first, rung.first_tap); t <= std::min(last, rung.radius); ++t) {
         const float tap = rung.taps[Rung::centre + t];
         const float* line = input + t * stride;
 #pragma omp simd

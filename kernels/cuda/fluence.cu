@@ -74,6 +74,7 @@ __global__ void __launch_bounds__(fluence_warps* warp_size)
     const int patch_left = lane % patches_across * patch_width;
     const int patch_top = lane / patches_across * patch_height;
     float sums[patch_height][patch_width] = {};
+    bool is_lit = false;
     for (int first = warp * warp_size; first < source.spots; first += fluence_warps * warp_size) {
         const Spot spot = job.spots[source.first_spot + min(first + lane, source.spots - 1)];
         const bool reaches = first + lane < source.spots &&
@@ -81,6 +82,7 @@ __global__ void __launch_bounds__(fluence_warps* warp_size)
                              optics.y.touches(spot.y, geometry.ray_y(top), geometry.ray_y(bottom));
         const unsigned reaching = __ballot_sync(whole_warp, reaches);
         const int count = __popc(reaching);
+        is_lit |= reaches;
         if (reaches) memory.spots[__popc(reaching & ((1u << lane) - 1))] = {spot.x, spot.y, spot.protons, 0};
         __syncwarp();
         for (int i = 0; i < count; ++i) {
@@ -94,7 +96,13 @@ __global__ void __launch_bounds__(fluence_warps* warp_size)
                 for (int x = 0; x < patch_width; ++x)
                     sums[y][x] += memory.along_y[i][patch_top + y] * memory.along_x[i][patch_left + x];
     }
-    __syncwarp();
+    float2* fluence =
+        on.fluence + (static_cast<std::size_t>(node) * fan.sources + blockIdx.y) * geometry.rays();
+    if (!__syncthreads_or(is_lit)) {
+        for (int row = top + warp; row <= bottom && column <= right; row += fluence_warps)
+            fluence[row * geometry.width + column] = {};
+        return;
+    }
     for (int y = 0; y < patch_height; ++y)
         for (int x = 0; x < patch_width; ++x) memory.along_x[patch_top + y][patch_left + x] = sums[y][x];
     __syncthreads();
@@ -107,8 +115,6 @@ __global__ void __launch_bounds__(fluence_warps* warp_size)
     }
     __syncthreads();
 
-    float2* fluence =
-        on.fluence + (static_cast<std::size_t>(node) * fan.sources + blockIdx.y) * geometry.rays();
     for (int row = top + warp; row <= bottom && column <= right; row += fluence_warps) {
         const int y = row - top;
         float detour = 0;

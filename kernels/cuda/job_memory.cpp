@@ -20,6 +20,7 @@ DeviceFan carve_fan(const Fan& fan, int quantities, Carver& carver) {
     on.fluence = carver.take<float2>(source_nodes * geometry.rays());
     on.deposits = carver.take<float>(fan.deposit_arrays() * fan.cells());
     on.widest = carver.take<int>(static_cast<std::size_t>(max_quantities) * geometry.planes());
+    on.last_plane = carver.take<int>(1);
     for (int q = 0; q < quantities; ++q)
         on.doses[q] = carver.take<float>(static_cast<std::size_t>(fan.window.rays()) * geometry.planes());
     return on;

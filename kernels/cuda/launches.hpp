@@ -26,6 +26,7 @@ struct DeviceFan {
     float* deposits;
     /// For each quantity and plane, the bits of the widest variance that has any dose; negative if none has.
     int* widest;
+    int* last_plane;               ///< that has any dose
     float* doses[max_quantities];  ///< on the window
 };
 

@@ -44,13 +44,19 @@ void Pipeline::run(const PatientView& patient, const ScheduleMemory& memory, int
     const PackedInputs& inputs = memory.inputs;
     const JobView job{patient, inputs.sources, inputs.spots, inputs.shadows, ladder_};
     const std::span tables(memory.tables, grid.let == nullptr ? 1 : 2);
+    check(cudaEventRecord(inputs_ready_.get(), stream()), "starting the fans");
     for (std::size_t q = 0; q < tables.size() && layers > 0; ++q)
         stage("tables", stream(), [&] {
             launch_tabulate(water_, inputs.layers, layers, static_cast<Quantity>(q), tables[q], stream());
         });
 
+    check(cudaEventRecord(tables_ready_.get(), stream()), "tables");
+
     for (const FanGroup& group : memory.groups) {
-        check(cudaEventRecord(inputs_ready_.get(), stream()), "starting the fans");
+        grid.is_first = &group == &memory.groups.front();
+        grid.is_last = &group == &memory.groups.back();
+        // The group before it has to be done with their memory.
+        if (!grid.is_first) check(cudaEventRecord(inputs_ready_.get(), stream()), "starting the fans");
         for (int index = 0; index < group.count; ++index) {
             const Lane& lane = lanes_.at(index);
             check(cudaStreamWaitEvent(lane.stream.get(), inputs_ready_.get()), "starting a fan");
@@ -58,8 +64,6 @@ void Pipeline::run(const PatientView& patient, const ScheduleMemory& memory, int
             check(cudaEventRecord(lane.done.get(), lane.stream.get()), "ending a fan");
             check(cudaStreamWaitEvent(stream(), lane.done.get()), "ending a fan");
         }
-        grid.is_first = &group == &memory.groups.front();
-        grid.is_last = &group == &memory.groups.back();
         stage("transfer", stream(), [&] { launch_transfer(group, grid, stream()); });
     }
 }
@@ -70,6 +74,7 @@ void Pipeline::run_fan(const JobView& job, const DeviceFan& fan, std::span<const
     stage(stage_name(fan.fan, "trace"), stream, [&] { launch_trace(fan, stream); });
     stage(stage_name(fan.fan, "spread"), stream, [&] { launch_spread(job, fan, stream); });
     stage(stage_name(fan.fan, "fluence"), stream, [&] { launch_fluence(job, fan, stream); });
+    check(cudaStreamWaitEvent(stream, tables_ready_.get()), "tables");
     for (std::size_t q = 0; q < tables.size(); ++q) {
         const auto quantity = static_cast<Quantity>(q);
         stage(stage_name(fan.fan, "deposit"), stream,

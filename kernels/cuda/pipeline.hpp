@@ -36,6 +36,7 @@ class Pipeline {
 
     Stream main_ = make_stream();
     Event inputs_ready_ = make_event();
+    Event tables_ready_ = make_event();
     std::array<Lane, FanGroup::capacity> lanes_;
     DeviceMemory constants_;
     WaterView water_{};

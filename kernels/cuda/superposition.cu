@@ -15,8 +15,13 @@ struct Tile {
     static constexpr int threads = warps * warp_size;
     static constexpr int apron = widest_radius;
 
-    /// Each warp's row of inputs.
-    float staged[warps][width + 2 * apron];
+    /// A ray of each of the rows that a warp filters together.
+    struct alignas(16) Rays {
+        float doses[rows_per_thread];
+    };
+
+    /// Each warp's rows of inputs.
+    Rays staged[warps][width + 2 * apron];
     /// The rows that the tile depends on, filtered along x.
     float filtered[height + 2 * apron][width];
 };
@@ -35,7 +40,7 @@ struct Reach {
         : first(max(first_output - radius, 0)), last(min(first_output + count - 1 + radius, size - 1)) {}
 };
 
-/// One block gathers one tile of one plane: no atomics, and the same sums in the same order on every run.
+/// One block gathers one tile of one plane, with the same sums in the same order on every run.
 template <FanKind kind>
 __global__ void __launch_bounds__(Tile::threads)
     kernelSuperposition(const Ladder* __restrict__ ladder, const __grid_constant__ DeviceFan on,
@@ -50,6 +55,9 @@ __global__ void __launch_bounds__(Tile::threads)
     const int first_row = top + warp * Tile::rows_per_thread;
     const float plane_widest = widest[plane] < 0 ? -1 : __int_as_float(widest[plane]);
 
+    if (plane_widest >= 0 && left == fan.window.column && top == fan.window.row && lane == 0 && warp == 0)
+        atomicMax(on.last_plane, plane);
+
     float sums[Tile::rows_per_thread] = {};
     // Every branch around a barrier below is the same for the whole warp or block that it binds.
     for (int index = 0; index < ladder_rungs && ladder->rungs[index].share.below < plane_widest; ++index) {
@@ -59,31 +67,39 @@ __global__ void __launch_bounds__(Tile::threads)
         const Reach columns(left, Tile::width, radius, fan.geometry.width);
         const Reach rows(top, Tile::height, radius, fan.geometry.height);
         if (columns.first > columns.last || rows.first > rows.last) continue;
-        const int first_tap = max(-radius, columns.first - (left + Tile::width - 1));
+        const int first_tap = max(rung.first_tap, columns.first - (left + Tile::width - 1));
         const int last_tap = min(radius, columns.last - left);
 
         const RungDoses<kind> dose_at(fan, on.deposits, plane, *ladder, index);
-        // The rest of the staged row is zero, for all rows of this rung.
-        float* staged = tile.staged[warp] + Tile::apron;
-        for (int x = first_tap + lane; x < Tile::width + last_tap; x += warp_size) staged[x] = 0;
-        __syncwarp();
+        Tile::Rays* staged = tile.staged[warp] + Tile::apron;
         bool has_dose = false;
-        for (int row = rows.first + warp; row <= rows.last; row += Tile::warps) {
-            bool row_has_dose = false;
+        for (int row = rows.first + warp * Tile::rows_per_thread; row <= rows.last; row += Tile::height) {
+            bool rows_have_dose = false;
 #pragma unroll 1
-            for (int column = columns.first + lane; column <= columns.last; column += warp_size) {
-                const float dose = dose_at(row * fan.geometry.width + column);
-                staged[column - left] = dose;
-                row_has_dose |= dose > 0;
+            for (int x = first_tap + lane; x < Tile::width + last_tap; x += warp_size) {
+                Tile::Rays rays{};
+                if (left + x >= columns.first && left + x <= columns.last) {
+                    for (int i = 0; i < Tile::rows_per_thread; ++i) {
+                        rays.doses[i] = dose_at(min(row + i, rows.last) * fan.geometry.width + left + x);
+                        rows_have_dose |= rays.doses[i] > 0;
+                    }
+                }
+                staged[x] = rays;
             }
             __syncwarp();
-            float sum = 0;
-            if (__any_sync(whole_warp, row_has_dose)) {
+            Tile::Rays filtered{};
+            if (__any_sync(whole_warp, rows_have_dose)) {
                 has_dose = true;
-                for (int tap = first_tap; tap <= last_tap; ++tap) sum += taps[tap] * staged[lane + tap];
+                for (int tap = first_tap; tap <= last_tap; ++tap) {
+                    const Tile::Rays rays = staged[lane + tap];
+                    for (int i = 0; i < Tile::rows_per_thread; ++i)
+                        filtered.doses[i] += taps[tap] * rays.doses[i];
+                }
             }
-            tile.filtered[Tile::apron + row - top][lane] = sum;
-            __syncwarp();  // before the next row replaces this one
+            for (int i = 0; i < Tile::rows_per_thread; ++i)
+                if (row + i <= rows.last)
+                    tile.filtered[Tile::apron + row + i - top][lane] = filtered.doses[i];
+            __syncwarp();  // before the next rows replace these
         }
         if (!__syncthreads_or(has_dose)) continue;
 

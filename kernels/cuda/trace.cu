@@ -42,6 +42,7 @@ __global__ void kernelTrace(const __grid_constant__ DeviceFan on) {
     const int ray = blockIdx.x * trace_threads + threadIdx.x;
     for (int i = ray; i < max_quantities * fan.geometry.planes(); i += gridDim.x * trace_threads)
         on.widest[i] = -1;
+    if (ray == 0) *on.last_plane = -1;
     if (ray >= fan.geometry.rays()) return;
 
     Material ahead[planes_per_interval];

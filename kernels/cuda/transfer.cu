@@ -11,17 +11,29 @@ constexpr int slices_per_thread = 4;
 template <FanKind kind, int quantities>
 __device__ void add_fan(const DeviceFan& on, int i, int j, int first_slice,
                         float (&sums)[slices_per_thread][quantities]) {
+    // A copy in registers: the group is indexed at run time, which makes each use of it a load.
+    const Fan fan = on.fan;
+    const float* doses[max_quantities] = {on.doses[0], on.doses[1]};
+    const auto end = static_cast<float>(*on.last_plane + FanStencil<kind>::planes / 2);
+    Point places[slices_per_thread];
+    bool is_reached[slices_per_thread];
+    bool any_reached = false;
+    for (int k = 0; k < slices_per_thread; ++k) {
+        places[k] = fan.window_from_grid(i, j, first_slice + k);
+        is_reached[k] = is_in_window(fan, places[k]) && places[k].z < end;
+        any_reached |= is_reached[k];
+    }
+    if (!any_reached) return;
 #pragma unroll
     for (int k = 0; k < slices_per_thread; ++k) {
-        const Point place = on.fan.window_from_grid(i, j, first_slice + k);
-        if (!is_in_window(on.fan, place)) continue;
-        const FanStencil<kind> stencil(on.fan, place);
+        const FanStencil<kind> stencil(fan, places[k]);
         for (int q = 0; q < quantities; ++q) {
-            sums[k][q] += stencil.interpolate(stencil.fractions, [&](int plane, int side) {
+            const float dose = stencil.interpolate(stencil.fractions, [&](int plane, int side) {
                 const float* ray =
-                    on.doses[q] + static_cast<unsigned>(stencil.corners[plane] + side * on.fan.window.width);
+                    doses[q] + static_cast<unsigned>(stencil.corners[plane] + side * fan.window.width);
                 return FloatPair{__ldg(ray), __ldg(ray + 1)};
             });
+            if (is_reached[k]) sums[k][q] += dose;
         }
     }
 }

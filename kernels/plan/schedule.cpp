@@ -67,15 +67,16 @@ class FieldPlanner {
     /// spots stand out, gets closer rays at little cost; a very large one of wide spots gets by with 2 mm.
     double core_pitch(const Eigen::AlignedBox2d& lit) const {
         constexpr double fewest_across = 64;
-        constexpr double most_across = 112;
-        const auto entry = static_cast<float>(patient_.depths.from);
+        constexpr double most_across = 100;
+        // The skin lies somewhere between the CT's box and the isocentre.
+        const auto entry = static_cast<float>(std::max(patient_.depths.from, patient_.depths.from / 2));
         float narrowest = std::numeric_limits<float>::infinity();
         for (const Source& source : optics_.core_sources)
             narrowest = std::min({narrowest, source.x.drifted(entry).position_variance,
                                   source.y.drifted(entry).position_variance});
         const double sigma = std::sqrt(narrowest);
         const double side = std::sqrt(lit.volume());
-        const double usual = std::clamp(std::min(side / most_across, sigma / 3), 1.5, 2.0);
+        const double usual = std::clamp(std::min(side / most_across, sigma / 2.5), 1.5, 2.0);
         return std::clamp(std::min(sigma / 2, side / fewest_across), 0.75, usual);
     }
 

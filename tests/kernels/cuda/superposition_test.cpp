@@ -20,11 +20,12 @@ TEST_CASE("GPU: the ladder matches a direct sum in double precision", "[gpu][san
         std::vector<float> doses(static_cast<std::size_t>(fan.window.rays()) * fan.geometry.planes());
         std::vector<int> widest(fan.geometry.planes(), -1);
         widest[0] = std::bit_cast<int>(widest_variance);
-        std::array<cuda::DeviceMemory, 4> memory;
+        std::array<cuda::DeviceMemory, 5> memory;
         cuda::DeviceFan on{};
         on.fan = fan;
         on.deposits = copy_to_device(memory[0], deposits);
         on.widest = copy_to_device(memory[1], widest);
+        on.last_plane = copy_to_device(memory[4], std::vector{-1});
         on.doses[0] = copy_to_device(memory[2], doses);
         cuda::launch_superposition(copy_to_device(memory[3], std::vector{variance_ladder()}), on,
                                    Quantity::dose, nullptr);
