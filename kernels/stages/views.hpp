@@ -138,7 +138,8 @@ struct TraceArrays {
 BT_HOST_DEVICE Slope slope_across(const FanGeometry& geometry, const float* plane, int column, int row) {
     constexpr int stride = 2;
     const auto within = [](int index, int count) {
-        return index < 0 ? 0 : (index < count ? index : count - 1);
+        const int capped = index < count ? index : count - 1;
+        return capped > 0 ? capped : 0;
     };
     const auto at = [&](int x, int y) {
         return plane[within(y, geometry.height) * geometry.width + within(x, geometry.width)];

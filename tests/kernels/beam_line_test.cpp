@@ -1,5 +1,7 @@
 // Divergence, air, range shifters and blocks, against closed forms.
 
+#include <numbers>
+
 #include "core/physics/scattering.hpp"
 #include "core/physics/water.hpp"
 #include "tests/kernels/fixtures.hpp"
@@ -121,7 +123,7 @@ TEST_ON_BOTH_BACKENDS(check_block_edge, "a block's edge is an error function tha
     const Volume<float> blocked = dose_of(engine, tank, {field}, across_edge);
 
     for (int i = 0; i < across_edge.size.x(); ++i) {
-        const double inside = std::erfc((i - 15 - edge) / (divergence * gap * std::sqrt(2))) / 2;
+        const double inside = std::erfc((i - 15 - edge) / (divergence * gap * std::numbers::sqrt2)) / 2;
         CHECK_THAT(blocked.values[i] / open.values[i], WithinAbs(is_aperture ? inside : 1 - inside, 0.015));
     }
 }
