@@ -57,8 +57,8 @@ inline constexpr float relative_straggling = 0.011f;
 /// energy's, stretched in depth and scaled to deposit that energy.
 BT_HOST_DEVICE float integral_depth_dose(const DepthDoseRecipe& recipe, const WaterView& water, float depth,
                                          Quantity quantity) {
-    // Energy goes as range^0.565, so the height of the curve as range^−0.435.
-    constexpr float height_exponent = 0.565f - 1;
+    // Range goes as energy^1.77 (the Bragg-Kleeman rule), and the height of the curve as energy over range.
+    constexpr float height_exponent = 1 / 1.77f - 1;
     constexpr float tail = 4;  // sigmas
     const float spread = recipe.range_sigma / recipe.range;
     // Samples one straggling apart, or one sigma if that is less, sum to a smooth curve.

@@ -18,8 +18,8 @@ struct MonteCarloTable {
 
     double depth(Eigen::Index bin) const { return (static_cast<double>(bin) + 0.5) * bin_width; }
     double range() const;
-    /// The enclosed shares, averaged by dose over the depths within `half_width` of `depth`.
-    Eigen::ArrayXd enclosed_near(double depth, double half_width) const;
+    /// The enclosed shares, averaged by dose over the depths within `half_width` of `centre`.
+    Eigen::ArrayXd enclosed_near(double centre, double half_width) const;
 };
 
 /// The depth, in bins from the first bin's centre, at which a depth dose has fallen to 80 % of its peak.

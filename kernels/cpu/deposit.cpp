@@ -166,8 +166,8 @@ void deposit_tile(const JobView& job, const Fan& fan, const TraceArrays& trace, 
                   TileSpan span, std::span<const Channel> channels) {
     const int left = span.left;
     const int top = span.top;
-    thread_local std::vector<FluenceTile> upstream;
-    thread_local std::vector<FluenceTile> downstream;
+    static thread_local std::vector<FluenceTile> upstream;
+    static thread_local std::vector<FluenceTile> downstream;
     upstream.resize(std::max<std::size_t>(upstream.size(), fan.sources));
     downstream.resize(upstream.size());
 

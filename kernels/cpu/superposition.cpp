@@ -107,7 +107,7 @@ void add_rungs(const Ladder& ladder, const Fan& fan, int plane, const float* dep
 
 BT_VECTORISED void superpose_plane(const Ladder& ladder, const Fan& fan, int plane, const float* deposits,
                                    float* fan_dose) {
-    thread_local PlaneSum sum;
+    static thread_local PlaneSum sum;
     sum.start(fan);
     if (fan.kind == FanKind::core) {
         add_rungs<FanKind::core>(ladder, fan, plane, deposits, sum);

@@ -59,9 +59,10 @@ void Pipeline::run(const PatientView& patient, const ScheduleMemory& memory, int
         if (!grid.is_first) check(cudaEventRecord(inputs_ready_.get(), stream()), "starting the fans");
         for (int index = 0; index < group.count; ++index) {
             const Lane& lane = lanes_.at(index);
-            check(cudaStreamWaitEvent(lane.stream.get(), inputs_ready_.get()), "starting a fan");
-            run_fan(job, group.fans[index], tables, lane.stream.get());
-            check(cudaEventRecord(lane.done.get(), lane.stream.get()), "ending a fan");
+            cudaStream_t side = (group.fans[index].fan.kind == FanKind::core ? lane.core : lane.halo).get();
+            check(cudaStreamWaitEvent(side, inputs_ready_.get()), "starting a fan");
+            run_fan(job, group.fans[index], tables, side);
+            check(cudaEventRecord(lane.done.get(), side), "ending a fan");
             check(cudaStreamWaitEvent(stream(), lane.done.get()), "ending a fan");
         }
         stage("transfer", stream(), [&] { launch_transfer(group, grid, stream()); });

@@ -25,7 +25,10 @@ class Pipeline {
 
   private:
     struct Lane {
-        Stream stream = make_stream();
+        Stream core = make_stream();
+        /// A halo fan's kernels are small and wait on each other, so they must not also queue behind large
+        /// ones.
+        Stream halo = make_stream(true);
         Event done = make_event();
     };
 

@@ -11,9 +11,10 @@ void check(cudaError_t status, std::string_view doing) {
                       cudaGetErrorName(status));
 }
 
-Stream make_stream() {
+Stream make_stream(bool is_urgent) {
     cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+    check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, is_urgent ? -1 : 0),
+          "creating a stream");
     return Stream(stream);
 }
 

@@ -22,7 +22,8 @@ struct Releaser {
 using Stream = std::unique_ptr<CUstream_st, Releaser<cudaStreamDestroy>>;
 using Event = std::unique_ptr<CUevent_st, Releaser<cudaEventDestroy>>;
 
-Stream make_stream();
+/// The blocks of an urgent stream's kernels are started before those that are waiting on others.
+Stream make_stream(bool is_urgent = false);
 Event make_event(unsigned flags = cudaEventDisableTiming);
 
 /// A block of memory that only grows. Growing loses its contents, and waits for the device.
@@ -32,15 +33,11 @@ class GrowingMemory {
     std::byte* data() const { return static_cast<std::byte*>(memory_.get()); }
     std::size_t size() const { return size_; }
 
-    void clear() {
-        memory_.reset();
-        size_ = 0;
-    }
-
     void reserve(std::size_t bytes) {
         if (bytes <= size_) return;
         check(cudaDeviceSynchronize(), "finishing before memory is replaced");
-        clear();
+        memory_.reset();
+        size_ = 0;
         void* memory = nullptr;
         check(release == cudaFree ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes),
               "allocating memory");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/parallel.hpp"
 #include "core/physics/ladder.hpp"
 
 namespace braggtrace {
@@ -33,14 +34,14 @@ std::vector<OutlineCrossing> cross_outlines(std::span<const Block> blocks, doubl
     return crossings;
 }
 
-/// Exact along x, and from lines a tenth of a millimetre apart along y.
+/// Exact along x. Along y it is sampled on lines, which on a core fan lie about 0.1 mm apart.
 Eigen::ArrayXXf open_share(std::span<const Block> blocks, const FanGeometry& fan) {
-    const int lines = static_cast<int>(std::ceil(fan.pitch / 0.1));
+    constexpr int lines = 16;
     const Eigen::ArrayXf right_edges =
         Eigen::ArrayXf::LinSpaced(fan.width, fan.left, fan.ray_x(fan.width - 1)) + fan.pitch / 2;
     const bool has_aperture = std::ranges::any_of(blocks, &Block::is_aperture);
     Eigen::ArrayXXf open = Eigen::ArrayXXf::Constant(fan.width, fan.height, has_aperture ? 0 : 1);
-    for (int line = 0; line < lines * fan.height; ++line) {
+    const auto add_line = [&](int line) {
         int apertures = has_aperture ? 0 : 1;
         int shields = 0;
         for (const auto& crossing :
@@ -52,7 +53,10 @@ Eigen::ArrayXXf open_share(std::span<const Block> blocks, const FanGeometry& fan
             open.col(line / lines) +=
                 beyond * (static_cast<float>(is_open - was_open) / static_cast<float>(lines));
         }
-    }
+    };
+    parallel_for(fan.height, [&](int row) {
+        for (int line = row * lines; line < (row + 1) * lines; ++line) add_line(line);
+    });
     // The rounding of many steps up and down must not leak protons through a block.
     return (open < 1e-4f).select(0, open);
 }
@@ -72,10 +76,13 @@ Eigen::ArrayXXf blur_and_turn(const Eigen::ArrayXXf& image, const Rung& rung) {
 void append_shadows(std::span<const Block> blocks, const FanGeometry& fan, int rungs,
                     std::vector<float>& shadows) {
     const Eigen::ArrayXXf open = open_share(blocks, fan);
-    for (const Rung& rung : std::span(variance_ladder().rungs, rungs)) {
-        const Eigen::ArrayXXf blurred = blur_and_turn(blur_and_turn(open, rung), rung);
-        shadows.insert(shadows.end(), blurred.data(), blurred.data() + blurred.size());
-    }
+    const std::size_t first = shadows.size();
+    shadows.resize(first + rungs * open.size());
+    parallel_for(rungs, [&](int index) {
+        const Rung& rung = variance_ladder().rungs[index];
+        Eigen::ArrayXXf::Map(&shadows[first + index * open.size()], fan.width, fan.height) =
+            blur_and_turn(blur_and_turn(open, rung), rung);
+    });
 }
 
 }  // namespace braggtrace
