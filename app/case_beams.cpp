@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "app/run_record.hpp"
 #include "core/parallel.hpp"
 #include "core/spot_axes.hpp"
 #include "io/machine_reader.hpp"
@@ -118,23 +119,19 @@ PatientPosition position_on_ct(const Beam& beam, const std::string& ct_term, con
     return stated ? *stated : *options.position;
 }
 
-std::string point_text(const Eigen::Vector3d& point) {
-    return fmt::format("({:.1f}, {:.1f}, {:.1f}) mm", point.x(), point.y(), point.z());
-}
-
 void check_beam_path(const AxisSurvey& survey, const Field& field, const CaseOptions& options,
                      bool may_fill_ct) {
     constexpr double negligible_share = 0.005;
     if (survey.in_tissue_too_early.share > negligible_share) {
         throw InputError(
             "its range shifter, block or nozzle, {:g} mm from the isocentre, would lie inside the patient: "
-            "there is tissue upstream of it, at {}. Check the isocentre, and that distance in the plan "
+            "there is tissue upstream of it, at {} mm. Check the isocentre, and that distance in the plan "
             "(IsocenterToRangeShifterDistance, IsocenterToBlockTrayDistance) or the machine file",
             last_face(field), point_text(survey.in_tissue_too_early.example));
     }
     if (survey.entering_in_tissue.share > negligible_share && !may_fill_ct) {
         throw InputError(
-            "{:.3g} % of it enters the CT's box in tissue (above {} HU), as at {}: the image is cropped "
+            "{:.3g} % of it enters the CT's box in tissue (above {} HU), as at {} mm: the image is cropped "
             "where "
             "the patient goes on. Give a CT that covers the beam's path or, for a phantom that fills its "
             "box, add --phantom-fills-ct",
@@ -142,7 +139,7 @@ void check_beam_path(const AxisSurvey& survey, const Field& field, const CaseOpt
     }
     if (survey.metal && !options.calibration_covers_metal) {
         throw InputError(
-            "a spot crosses metal ({} HU or more) that has no override, at {}. Contour it and give it a "
+            "a spot crosses metal ({} HU or more) that has no override, at {} mm. Contour it and give it a "
             "material override in the structure set or, if the calibration is valid for it, add "
             "--calibration-covers-metal",
             metal_hu, point_text(*survey.metal));
@@ -214,7 +211,7 @@ void place_beams(Case& loaded, const std::string& ct_position) {
                                                options.position ? "--patient-position" : "the CT"));
         }
         if (options.isocentre || options.shift) {
-            loaded.notes.push_back(fmt::format("In {}, the isocentre is moved to {}.", beam.label(),
+            loaded.notes.push_back(fmt::format("In {}, the isocentre is moved to {} mm.", beam.label(),
                                                point_text(*beam.isocentre)));
         }
     }

@@ -106,9 +106,8 @@ void print_comparison(const Comparison& comparison, const Tolerances& tolerances
     }
     fmt::print("Mean difference: {:+.4f} {} ({:+.2f} % of the maximum); {:+.2f} % in the high-dose region\n",
                difference.mean, unit, comparison.percent(difference.mean), difference.high_dose_percent);
-    fmt::print("Largest difference: {:+.4f} {} ({:+.2f} %) at ({:.1f}, {:.1f}, {:.1f}) mm\n",
-               difference.largest, unit, comparison.percent(difference.largest), difference.largest_at.x(),
-               difference.largest_at.y(), difference.largest_at.z());
+    fmt::print("Largest difference: {:+.4f} {} ({:+.2f} %) at {} mm\n", difference.largest, unit,
+               comparison.percent(difference.largest), point_text(difference.largest_at));
 }
 
 int run_compare(const Settings& settings) {

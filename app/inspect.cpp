@@ -51,8 +51,7 @@ Inspection inspect_plan(const DicomFile& file) {
         found.text += labelled_line("", describe_beam(beam));
         std::string details = fmt::format("  machine \"{}\"", beam.machine_name);
         if (beam.position) details += fmt::format(", {}", to_string(*beam.position));
-        if (beam.isocentre)
-            details += fmt::format(", isocentre ({:.1f}) mm", fmt::join(*beam.isocentre, ", "));
+        if (beam.isocentre) details += fmt::format(", isocentre {} mm", point_text(*beam.isocentre));
         for (const Json& shifter : entry["range_shifters"]) {
             details += fmt::format(", range shifter \"{}\"", shifter["id"].get<std::string>());
         }

@@ -111,6 +111,11 @@ Json run_record(const Case& loaded, const std::string& backend, const std::strin
             {"notes", loaded.notes}};
 }
 
+std::string point_text(const Eigen::Vector3d& point) {
+    // Adding zero turns −0 into 0.
+    return fmt::format("({:.1f}, {:.1f}, {:.1f})", point.x() + 0.0, point.y() + 0.0, point.z() + 0.0);
+}
+
 std::string describe_grid(const Grid& grid) {
     const Eigen::Vector3d spacing = grid.spacing();
     return fmt::format("{} x {} x {} voxels of {:.4g} x {:.4g} x {:.4g} mm", grid.size.x(), grid.size.y(),

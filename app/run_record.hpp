@@ -21,6 +21,8 @@ Json run_record(const Case& loaded, const std::string& backend, const std::strin
 
 /// The same for people to read, as lines. They name no patient.
 std::string describe_case(const Case& loaded);
+/// "(x, y, z)", to a tenth of a mm.
+std::string point_text(const Eigen::Vector3d& point);
 /// Such as "125 x 125 x 90 voxels of 2 x 2 x 2 mm".
 std::string describe_grid(const Grid& grid);
 std::string describe_beam(const Beam& beam);

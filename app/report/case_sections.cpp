@@ -43,11 +43,6 @@ TableRow beam_row(const Beam& beam) {
 
 }  // namespace
 
-std::string point_text(const Eigen::Vector3d& point) {
-    // Adding zero turns −0 into 0.
-    return fmt::format("({:.1f}, {:.1f}, {:.1f})", point.x() + 0.0, point.y() + 0.0, point.z() + 0.0);
-}
-
 std::string patient_and_plan(const Case& loaded) {
     const DicomFile plan = DicomFile::load(loaded.options.plan);
     return fmt::format("Patient {}, ID {}; plan {}", plan.root().text(DCM_PatientName),

@@ -18,7 +18,4 @@ Html model_section(const Case& loaded, const DoseResult& result);
 /// The version and the files. `more` are lines for further inputs.
 Html inputs_section(const Case& loaded, const std::vector<std::string>& more = {});
 
-/// "(x, y, z)", to a tenth of a mm.
-std::string point_text(const Eigen::Vector3d& point);
-
 }  // namespace braggtrace

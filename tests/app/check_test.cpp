@@ -143,6 +143,7 @@ TEST_CASE("The report opens and prints in Chromium, and names stay text") {
     };
     const std::string& page = browser.output;
     CHECK(count(page, "<body>\n<header class=\"fail\"><h1>Plan check: FAIL</h1>") == 1);
+    CHECK(count(page, "mm mm") == 0);
     CHECK(count(page, "&lt;img src=x&gt;") > 0);
     CHECK(count(page, "<script") + count(page, "<img") + count(page, "<iframe") == 0);
     CHECK(count(page, "href=\"") == count(page, "href=\"#") + count(page, "href=\"data:image/png"));
