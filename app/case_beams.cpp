@@ -14,6 +14,9 @@
 namespace braggtrace {
 namespace {
 
+/// Of a beam's protons.
+constexpr double negligible_share = 0.005;
+
 std::string beam_place(const Case& loaded, const Beam& beam) {
     return fmt::format("{}, {}", loaded.options.plan.string(), beam.label());
 }
@@ -121,7 +124,6 @@ PatientPosition position_on_ct(const Beam& beam, const std::string& ct_term, con
 
 void check_beam_path(const AxisSurvey& survey, const Field& field, const CaseOptions& options,
                      bool may_fill_ct) {
-    constexpr double negligible_share = 0.005;
     if (survey.in_tissue_too_early.share > negligible_share) {
         throw InputError(
             "its range shifter, block or nozzle, {:g} mm from the isocentre, would lie inside the patient: "
@@ -232,7 +234,7 @@ void check_beam_paths(Case& loaded, bool is_uniform_phantom) {
                 fmt::format("{:.3g} % of {} stops in its range shifter: check the thickness.",
                             100 * surveys[i].stopped_in_shifters, beam.label()));
         }
-        if (surveys[i].missing.share > 0.005) {
+        if (surveys[i].missing.share > negligible_share) {
             loaded.notes.push_back(
                 fmt::format("{:.3g} % of {} misses the CT.", 100 * surveys[i].missing.share, beam.label()));
         }

@@ -10,7 +10,7 @@
 #include <ranges>
 
 #include "app/config_file.hpp"
-#include "io/text_table.hpp"
+#include "core/errors.hpp"
 
 namespace braggtrace {
 namespace {

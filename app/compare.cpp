@@ -8,6 +8,7 @@
 #include "io/itk_volume.hpp"
 #include "io/output_folder.hpp"
 #include "io/plan_reader.hpp"
+#include "io/plan_values.hpp"
 
 namespace braggtrace {
 namespace {
@@ -39,7 +40,7 @@ std::optional<Plan> plan_of_dose(const Settings& settings, const DoseHeader& hea
 }
 
 int fractions_of_dose(const Settings& settings, const ComparedDose& dose) {
-    if (const auto stated = settings.integer("fractions", 1, 1000)) return *stated;
+    if (const auto stated = settings.integer("fractions", 1, max_fractions)) return *stated;
     const std::optional<Plan> plan = plan_of_dose(settings, dose.header);
     if (const auto planned = plan ? session_count(plan->beams, dose.header) : std::nullopt) return *planned;
     throw InputError(

@@ -130,7 +130,7 @@ DoseHeader Case::beam_header(std::size_t index) const {
     return result;
 }
 
-Case load_case(const CaseOptions& options, const CaseExtras& extras) {
+Case load_case(const CaseOptions& options, StructureChoice structures) {
     if (options.ct.empty() || options.plan.empty())
         throw InputError("give the CT with --ct-dir and the plan with --rtplan");
     const Stopwatch stopwatch;
@@ -160,7 +160,7 @@ Case load_case(const CaseOptions& options, const CaseExtras& extras) {
     const auto read_structures = [&] {
         if (!files.structure_set) return;
         loaded.structures_path = files.structure_set->path();
-        StructureSet set = read_structure_set(*files.structure_set, extras.structures);
+        StructureSet set = read_structure_set(*files.structure_set, structures);
         loaded.structures = std::move(set.structures);
         loaded.notes.insert(loaded.notes.end(), set.notes.begin(), set.notes.end());
     };
@@ -178,7 +178,6 @@ Case load_case(const CaseOptions& options, const CaseExtras& extras) {
         loaded.fields.push_back(make_field(beam, machines.at(beam.machine_name)));
 
     const bool is_uniform_phantom = has_one_value(ct.hu.values);
-    if (extras.ct) loaded.ct = ct.hu;
     set_up_patient(loaded, std::move(ct.hu), calibration);
     check_beam_paths(loaded, is_uniform_phantom);
     loaded.load_seconds = stopwatch.seconds();

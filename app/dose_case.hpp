@@ -30,8 +30,6 @@ struct Case {
     std::vector<Structure> structures;
     std::vector<std::string> externals;
     std::vector<AppliedOverride> overrides;
-    /// The CT numbers before any structure was applied. Empty unless `CaseExtras::ct` asks for them.
-    Volume<std::int16_t> ct;
 
     /// The file that served each TreatmentMachineName.
     std::map<std::string, std::filesystem::path> machines;
@@ -46,13 +44,8 @@ struct Case {
     DoseHeader beam_header(std::size_t index) const;
 };
 
-/// What a report needs beyond the dose.
-struct CaseExtras {
-    StructureChoice structures = StructureChoice::those_that_change_the_dose;
-    bool ct = false;
-};
-
 /// Throws InputError for whatever would make the dose wrong. Prints nothing; several may run at once.
-Case load_case(const CaseOptions& options, const CaseExtras& extras = {});
+Case load_case(const CaseOptions& options,
+               StructureChoice structures = StructureChoice::those_that_change_the_dose);
 
 }  // namespace braggtrace

@@ -8,6 +8,7 @@
 
 #include "app/effective_dose.hpp"
 #include "app/settings.hpp"
+#include "core/dose_grid.hpp"
 #include "io/beam_checks.hpp"
 
 namespace braggtrace {
@@ -31,7 +32,7 @@ struct CaseOptions {
     /// The grid is that of the dose in `grid_file`, else the CT's if `grid_of_ct`, else has `grid_spacing`.
     std::filesystem::path grid_file;
     bool grid_of_ct = false;
-    double grid_spacing = 2;
+    double grid_spacing = default_dose_spacing;
 
     /// The CT is not the one that the plan was made on.
     bool other_ct = false;

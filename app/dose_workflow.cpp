@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "app/stopwatch.hpp"
 #include "core/analysis/sampling.hpp"
 #include "core/parallel.hpp"

@@ -3,7 +3,6 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "app/settings.hpp"
 #include "core/analysis/rbe.hpp"

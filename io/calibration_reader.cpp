@@ -1,7 +1,6 @@
 #include "io/calibration_reader.hpp"
 
 #include <algorithm>
-#include <array>
 #include <ranges>
 
 #include "io/text_table.hpp"

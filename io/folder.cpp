@@ -71,12 +71,6 @@ void add_file(Folder& folder, const DicomFile& file) {
         ++folder.other_files;
 }
 
-/// Keeps the candidates that pass, unless none does.
-template <class T, class Test>
-void prefer(std::vector<T>& candidates, Test passes) {
-    if (std::ranges::any_of(candidates, passes)) std::erase_if(candidates, std::not_fn(passes));
-}
-
 std::string list_series(const Folder& folder) {
     std::string list;
     for (const CtSeries& series : folder.ct_series)

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -39,6 +41,12 @@ std::vector<std::filesystem::path> list_files(const std::filesystem::path& folde
 
 /// Reads the files in parallel. A path that names a file gives a folder of that file alone.
 Folder scan_folder(const std::filesystem::path& path, Subfolders subfolders = Subfolders::skip);
+
+/// Keeps the candidates that pass, unless none does.
+template <class T, class Test>
+void prefer(std::vector<T>& candidates, Test passes) {
+    if (std::ranges::any_of(candidates, passes)) std::erase_if(candidates, std::not_fn(passes));
+}
 
 /// What is known of the wanted series. Any of it may be empty.
 struct SeriesWish {

@@ -1,10 +1,10 @@
 #include "io/output_folder.hpp"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <fnmatch.h>
 #include <algorithm>
 #include <array>
 #include <cerrno>

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "app/check/check_report.hpp"
 #include "app/command_line.hpp"
 #include "app/robust/robustness.hpp"

@@ -1,5 +1,4 @@
-#include <algorithm>
-#include <cmath>
+#include <cctype>
 
 #include "app/check/check_report.hpp"
 #include "io/text_table.hpp"

@@ -31,12 +31,6 @@ bool same_content(const fs::path& a, const fs::path& b) {
     return fs::equivalent(a, b) || std::equal(Bytes(first), Bytes(), Bytes(second));
 }
 
-/// Keeps the files that pass, unless none does.
-template <class Test>
-void narrow_files(std::vector<DicomFile>& files, const Test& passes) {
-    if (std::ranges::any_of(files, passes)) std::erase_if(files, std::not_fn(passes));
-}
-
 void drop_copies(std::vector<DicomFile>& files) {
     std::vector<DicomFile> distinct;
     for (const DicomFile& file : files) {
@@ -83,9 +77,9 @@ void refuse_damaged(const Folder& folder) {
 void choose_anatomy(Folder& folder, const Plan& plan, CaseOptions& options) {
     SeriesWish wish{options.ct_series, "", plan.frame_of_reference_uid};
     if (options.structures.empty() && !options.ignore_structures && !options.other_ct) {
-        narrow_files(folder.structure_sets,
-                     [&](const DicomFile& file) { return instance_uid(file) == plan.structure_set_uid; });
-        narrow_files(folder.structure_sets, [&](const DicomFile& file) {
+        prefer(folder.structure_sets,
+               [&](const DicomFile& file) { return instance_uid(file) == plan.structure_set_uid; });
+        prefer(folder.structure_sets, [&](const DicomFile& file) {
             return frame_of_reference_of(file) == plan.frame_of_reference_uid &&
                    lie_together(file.path(), options.plan);
         });
@@ -127,11 +121,10 @@ std::string why_not_of_plan(const DicomFile& dose, const Folder& folder, const P
     std::vector<DicomFile> owners = folder.plans;
     std::erase_if(owners, [&](const DicomFile& other) { return same_content(other.path(), plan_path); });
     owners.push_back(DicomFile::load(plan_path));
-    narrow_files(owners, [&](const DicomFile& owner) { return instance_uid(owner) == header.plan_uid; });
-    narrow_files(owners, [&](const DicomFile& owner) {
-        return frame_of_reference_of(owner) == header.frame_of_reference;
-    });
-    narrow_files(owners, [&](const DicomFile& owner) { return lie_together(owner.path(), dose.path()); });
+    prefer(owners, [&](const DicomFile& owner) { return instance_uid(owner) == header.plan_uid; });
+    prefer(owners,
+           [&](const DicomFile& owner) { return frame_of_reference_of(owner) == header.frame_of_reference; });
+    prefer(owners, [&](const DicomFile& owner) { return lie_together(owner.path(), dose.path()); });
     if (owners.back().path() != plan_path) return "it belongs to another plan";
     return owners.size() > 1 ? "it could belong to several plans; name it with --dose FILE to use it" : "";
 }
@@ -146,8 +139,7 @@ ExportFolder search_export(const fs::path& path, CaseOptions options, const std:
                            const std::vector<fs::path>& chosen_doses) {
     Folder folder = scan_folder(path, Subfolders::include);
     if (plan_choice.empty() || chosen_doses.empty()) refuse_damaged(folder);
-    narrow_files(folder.plans,
-                 [](const DicomFile& file) { return file.sop_class_uid() == UID_RTIonPlanStorage; });
+    prefer(folder.plans, [](const DicomFile& file) { return file.sop_class_uid() == UID_RTIonPlanStorage; });
     drop_copies(folder.plans);
     options.plan = choose_plan(folder, options.plan, plan_choice);
     const Plan plan = read_plan(options.plan);
@@ -171,7 +163,7 @@ ExportFolder search_export(const fs::path& path, CaseOptions options, const std:
             if (!refers_to_plan(dose))
                 found.notes.push_back(dose.path().string() + ": not used, as it refers to another plan.");
         }
-        narrow_files(found.doses, refers_to_plan);
+        prefer(found.doses, refers_to_plan);
     }
     drop_copies(found.doses);
     return found;

@@ -92,7 +92,7 @@ PlanCheck load_plan_check(const std::filesystem::path& folder, const Settings& s
 
     const ExportFolder found = search_export(folder, read_case_options(settings),
                                              settings.text("rtplan").value_or(""), chosen_doses);
-    check.loaded = load_case(found.options, {StructureChoice::all});
+    check.loaded = load_case(found.options, StructureChoice::all);
     sort_for_report(check.loaded.structures);
     check.planned = read_planned_doses(found.doses, check.loaded);
     check.planned.notes.insert(check.planned.notes.end(), found.notes.begin(), found.notes.end());

@@ -1,6 +1,5 @@
 #include "app/check/point_doses.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 

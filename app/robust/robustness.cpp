@@ -4,7 +4,6 @@
 
 #include "app/comparison.hpp"
 #include "app/stopwatch.hpp"
-#include "core/analysis/sampling.hpp"
 
 namespace braggtrace {
 namespace {
@@ -40,7 +39,7 @@ Json robust_json(const RobustCase& robust, const Robustness& result) {
 
 RobustCase load_robust_case(const Settings& settings) {
     RobustCase robust{{}, read_output_options(settings), read_scenarios(settings)};
-    robust.loaded = load_case(read_case_options(settings), {StructureChoice::all});
+    robust.loaded = load_case(read_case_options(settings), StructureChoice::all);
     check_output_format(robust.loaded, robust.output);
     sort_for_report(robust.loaded.structures);
     if (settings.has("scenarios")) robust.loaded.inputs.push_back(settings.path("scenarios"));

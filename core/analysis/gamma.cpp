@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "core/analysis/sampling.hpp"
-#include "core/parallel.hpp"
 
 namespace braggtrace {
 namespace {
