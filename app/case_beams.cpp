@@ -134,9 +134,8 @@ void check_beam_path(const AxisSurvey& survey, const Field& field, const CaseOpt
     if (survey.entering_in_tissue.share > negligible_share && !may_fill_ct) {
         throw InputError(
             "{:.3g} % of it enters the CT's box in tissue (above {} HU), as at {} mm: the image is cropped "
-            "where "
-            "the patient goes on. Give a CT that covers the beam's path or, for a phantom that fills its "
-            "box, add --phantom-fills-ct",
+            "where the patient goes on. Give a CT that covers the beam's path or, for a phantom that fills "
+            "its box, add --phantom-fills-ct",
             100 * survey.entering_in_tissue.share, tissue_hu, point_text(survey.entering_in_tissue.example));
     }
     if (survey.metal && !options.calibration_covers_metal) {

@@ -28,8 +28,7 @@ void complete_prescriptions(Beam& beam, const BeamCompletion& user, std::vector<
                              [](const Prescription& group) { return group.meterset > 0; })) {
         throw InputError(
             "has no meterset (BeamMeterset in the FractionGroupSequence), so its dose has no scale; export "
-            "the plan "
-            "after its monitor units are calculated, or leave the beam out with --beams");
+            "the plan after its monitor units are calculated, or leave the beam out with --beams");
     }
     for (Prescription& group : beam.prescriptions) {
         if (group.fractions) continue;
@@ -106,8 +105,8 @@ void complete_shifter(PlanShifter& shifter, const Machine& machine, const BeamCo
     if (!is_plainly_in(shifter) && !shifter.water_equivalent && !user_thickness) {
         throw InputError(
             "range shifter \"{}\" has the RangeShifterSetting \"{}\" and no "
-            "RangeShifterWaterEquivalentThickness; "
-            "give its thickness with --shifter-thickness \"{}=MM\", or 0 if it is out of the beam",
+            "RangeShifterWaterEquivalentThickness; give its thickness with --shifter-thickness \"{}=MM\", or "
+            "0 if it is out of the beam",
             shifter.id, shifter.setting, name);
     }
     complete(shifter.water_equivalent, "thickness", user_thickness, listed.water_equivalent,
@@ -132,8 +131,7 @@ void check_source_distances(const Beam& beam, const Machine& machine) {
     if ((stated != 0 && (stated - modelled).abs() > 0.05 * modelled).any()) {
         throw InputError(
             "its source distances (VirtualSourceAxisDistances) of {:g} and {:g} mm are more than 5 % from "
-            "the "
-            "machine's {:g} and {:g} mm; give the machine file of \"{}\" with --machine",
+            "the machine's {:g} and {:g} mm; give the machine file of \"{}\" with --machine",
             stated.x(), stated.y(), modelled.x(), modelled.y(), beam.machine_name);
     }
 }

@@ -137,8 +137,7 @@ void check_calibration_curve(const Calibration& curve) {
     if (air > 0.2f || water < 0.5f || water > 2) {
         throw InputError(
             "the table gives relative stopping powers of {:.3g} at -1000 HU and {:.3g} at 0 HU, where air "
-            "has "
-            "0.001 and water 1; check its columns and units",
+            "has 0.001 and water 1; check its columns and units",
             air, water);
     }
 }

@@ -87,8 +87,7 @@ void check_same_lattice(const CtSlice& first, const CtSlice& slice) {
         ((slice.axes - first.axes).cwiseAbs() * far_corner).norm() > slice_position_tolerance)
         throw InputError(
             "{}: its Rows, Columns, PixelSpacing or ImageOrientationPatient differ from those of {} in the "
-            "same "
-            "series; move out the images that do not belong",
+            "same series; move out the images that do not belong",
             name_of(slice), name_of(first));
 }
 
@@ -101,8 +100,7 @@ void push_slice(CtStack& stack, const CtSlice& slice, double height) {
         if (slice.frame == last.frame && uid(slice) == uid(last)) return;
         throw InputError(
             "{} and {} are different slices at the same ImagePositionPatient, {:g} mm; keep one acquisition "
-            "or "
-            "phase in the folder, and move out the duplicates",
+            "or phase in the folder, and move out the duplicates",
             name_of(last), name_of(slice), height);
     }
     stack.slices.push_back(slice);
@@ -129,8 +127,7 @@ void check_no_gap(const CtStack& stack) {
         if ((stands_out && !is_covered) || step(k) > max_slice_step)
             throw InputError(
                 "the CT has a gap of {:g} mm between {} and {} (ImagePositionPatient {:g} and {:g} mm): "
-                "slices are "
-                "missing; export the whole series again",
+                "slices are missing; export the whole series again",
                 step(k), name_of(stack.slices[k]), name_of(stack.slices[k + 1]), stack.heights[k],
                 stack.heights[k + 1]);
     }
@@ -148,8 +145,7 @@ Eigen::Vector3d stack_span(const CtStack& stack) {
         if (aside > 2 * slice_position_tolerance)
             throw InputError(
                 "{}: its ImagePositionPatient lies {:.3g} mm beside the line from the first slice to the "
-                "last; "
-                "export one acquisition with one field of view",
+                "last; export one acquisition with one field of view",
                 name_of(stack.slices[k]), aside);
     }
     const Eigen::Vector3d straight = extent * first.axes.col(2);

@@ -72,8 +72,7 @@ class MachineParser {
             machine_.energies.empty()) {
             throw InputError(
                 "is no beam model in MCsquare's layout, which needs \"Nozzle exit to Isocenter distance\", "
-                "\"SMX to "
-                "Isocenter distance\", \"SMY to Isocenter distance\" and a table of energies");
+                "\"SMX to Isocenter distance\", \"SMY to Isocenter distance\" and a table of energies");
         }
         if (machine_.source_distances.minCoeff() <= machine_.nozzle_distance) {
             throw InputError(

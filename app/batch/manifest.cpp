@@ -49,8 +49,7 @@ void check_row_name(const std::string& name) {
         std::ranges::any_of(name, is_unsafe) || lower_case(name) == summary_file_name) {
         throw InputError(
             "the name {:.80?} cannot be a folder's; choose one of at most {} bytes, without a slash or a dot "
-            "at "
-            "either end, and other than {}",
+            "at either end, and other than {}",
             name, longest, summary_file_name);
     }
 }

@@ -55,12 +55,11 @@ Html agreement_table(const PlanCheck& check, const Findings& findings) {
            html(
                R"(<p class="note">Differences are braggtrace minus the planning system, at its voxels above {:g} % of its )"
                "maximum and in per cent of that maximum; {:g} % of them must pass gamma. High dose compares "
-               "the mean "
-               "above 80 % of the maximum. {}</p>\n",
+               "the mean above 80 % of the maximum. {}</p>\n",
                check.tolerances.criteria.front().threshold_percent, check.tolerances.pass_percent,
                has_range ? "Range is the depth of the distal 80 %, as the median over rays along the beam "
-                           "with the 5th "
-                           "to 95th percentile; a positive figure means that braggtrace reaches deeper."
+                           "with the 5th to 95th percentile; a positive figure means that braggtrace reaches "
+                           "deeper."
                          : "Export each beam's dose to compare beams and their ranges.");
 }
 

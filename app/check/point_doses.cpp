@@ -33,8 +33,8 @@ BeamDoseReading read_beam_dose_type(const Plan& plan, const Prescription& group,
 std::string describe_reading(const BeamDoseReading& reading) {
     if (!reading.type) {
         return "The plan does not state whether BeamDose is physical or effective dose, and its maker's "
-               "habit is not "
-               "known. Both readings are shown, with no verdict; state the type with --beam-dose-type.";
+               "habit is not known. Both readings are shown, with no verdict; state the type with "
+               "--beam-dose-type.";
     }
     return fmt::format(
         "BeamDose is read as {}, {}.",

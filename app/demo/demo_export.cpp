@@ -74,8 +74,8 @@ void export_demo_doses(const std::filesystem::path& folder, const Planner& plann
 
 const char* const demo_dose_caveat =
     "This is a demonstration, not a validation. The patient is invented, and the \"planning system\" is "
-    "braggtrace "
-    "itself, with the stopping power of bone set 8 % too low so that there is a difference to see.";
+    "braggtrace itself, with the stopping power of bone set 8 % too low so that there is a difference to "
+    "see.";
 
 void write_demo_export(const std::filesystem::path& folder, Engine& engine) {
     const Ct ct = demo_ct();

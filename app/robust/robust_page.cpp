@@ -11,10 +11,9 @@ namespace {
 
 constexpr const char* sign_conventions =
     "A shift is added to every isocentre, in DICOM patient coordinates: +x is the patient's left, +y "
-    "posterior and +z "
-    "superior. The beams move that way, as if the patient moved the other way; the dose grid and the "
-    "structures stay "
-    "with the patient. SPR scales the stopping power of every voxel: a higher one is a shorter range.";
+    "posterior and +z superior. The beams move that way, as if the patient moved the other way; the dose "
+    "grid and the structures stay with the patient. SPR scales the stopping power of every voxel: a higher "
+    "one is a shorter range.";
 
 /// Whether a structure ever gets a dose that is worth a line.
 bool is_reached(const Robustness& result, std::size_t structure) {
@@ -53,8 +52,7 @@ Html worst_case_table(const RobustCase& robust, const Robustness& result) {
                  rows, 3) +
            html(
                "<p class=\"note\">The worst is the highest, except that for a target it is the lowest of all "
-               "figures but "
-               "D2. {}</p>",
+               "figures but D2. {}</p>",
                spared.empty()
                    ? ""
                    : fmt::format("D2 stays under 1 % of the maximum dose in: {}.", fmt::join(spared, ", ")));
