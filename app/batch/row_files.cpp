@@ -15,13 +15,15 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view outdated_folder = "outdated";
 
-/// The files that hold a .mhd header's voxels. If it names no single one, any of its neighbours may.
+/// The files with a .mhd or .nhdr header's voxels. If it names no single one, any neighbour may hold them.
 std::vector<fs::path> detached_voxel_files(const fs::path& header) {
-    if (lower_case(header.extension().string()) != ".mhd") return {};
+    const std::string extension = lower_case(header.extension().string());
+    if (extension != ".mhd" && extension != ".nhdr") return {};
     const std::string text = read_text_file(header);
     for (const std::string_view line : split_lines(text)) {
-        const fs::path file = header.parent_path() / trimmed(line.substr(line.find('=') + 1));
-        if (line.starts_with("ElementDataFile") && fs::is_regular_file(file)) return {file};
+        const fs::path file = header.parent_path() / trimmed(line.substr(line.find_first_of("=:") + 1));
+        const bool names_voxels = line.starts_with("ElementDataFile") || line.starts_with("data file");
+        if (names_voxels && fs::is_regular_file(file)) return {file};
     }
     return list_files(fs::absolute(header).parent_path());
 }

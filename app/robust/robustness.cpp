@@ -42,7 +42,8 @@ RobustCase load_robust_case(const Settings& settings) {
     robust.loaded = load_case(read_case_options(settings), StructureChoice::all);
     check_output_format(robust.loaded, robust.output);
     sort_for_report(robust.loaded.structures);
-    if (settings.has("scenarios")) robust.loaded.inputs.push_back(settings.path("scenarios"));
+    if (const auto list = settings.path("scenarios"); std::filesystem::is_regular_file(list))
+        robust.loaded.inputs.push_back(list);
     if (robust.output.rbe && robust.output.rbe->needs_let()) {
         robust.loaded.notes.emplace_back(
             "The variable RBE is applied to the nominal dose only; the scenarios are physical dose.");

@@ -116,16 +116,26 @@ TEST_CASE("only the rows that changed are redone") {
     }
 }
 
-TEST_CASE("a row is redone when the voxels beside its .mhd header change") {
-    const Cohort cohort("name,ct-dir,rtplan\na,ct.mhd,plan.dcm\n");
+TEST_CASE("a row is redone when the voxels beside its .mhd or .nhdr header change") {
+    const Cohort cohort("name,ct-dir,rtplan\na,ct.mhd,plan.dcm\nb,ct.nhdr,plan.dcm\n");
     cohort.folder.write("ct.mhd",
                         "NDims = 3\nDimSize = 8 8 8\nElementSpacing = 20 20 20\nOffset = -70 -70 -70\n"
                         "ElementType = MET_UCHAR\nElementDataFile = voxels.raw\n");
+    cohort.folder.write("ct.nhdr",
+                        "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 8 8 8\nspace: LPS\n"
+                        "space directions: (20,0,0) (0,20,0) (0,0,20)\nspace origin: (-70,-70,-70)\n"
+                        "encoding: raw\ndata file: voxels.raw\n");
     cohort.folder.write("voxels.raw", std::string(512, 0));
     REQUIRE(cohort.batch().exit_code == 0);
     CHECK(rows_run(cohort.batch()).empty());
     cohort.folder.write("voxels.raw", std::string(512, 100));
-    CHECK(rows_run(cohort.batch()) == "a");
+    CHECK(rows_run(cohort.batch()) == "ab");
+}
+
+TEST_CASE("a row that names the usual scenarios by their number is not redone") {
+    const Cohort cohort("name,command,ct-dir,rtplan,grid,scenarios\na,robust,ct,plan.dcm,8,28\n");
+    REQUIRE(cohort.batch().exit_code == 0);
+    CHECK(rows_run(cohort.batch()).empty());
 }
 
 }  // namespace braggtrace::test
