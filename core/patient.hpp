@@ -21,6 +21,11 @@ struct Patient {
     /// The CT's own voxels, as indices of `codes`, which is larger where a couch reaches beyond the CT.
     /// Empty stands for all of them.
     Eigen::AlignedBox3i imaged = {};
+
+    MaterialTable material_table() const {
+        return {materials.data(), first_code, static_cast<unsigned>(materials.size() - 1)};
+    }
+    Material material(int code) const { return material_table()[code]; }
 };
 
 }  // namespace braggtrace

@@ -4,18 +4,12 @@
 #include <limits>
 
 #include "core/parallel.hpp"
-#include "core/physics/water.hpp"
+#include "core/physics/shifter.hpp"
 
 namespace braggtrace {
 namespace {
 
 constexpr double far_away = std::numeric_limits<double>::infinity();
-
-double range_behind_shifters(const FieldLayer& layer) {
-    double range = water_range(layer.energy);
-    for (const Slab& slab : layer.slabs) range -= slab.water_equivalent;
-    return range;
-}
 
 /// A stretch of a spot's axis, by the distance downstream of the isocentre plane, mm.
 struct AxisStretch {

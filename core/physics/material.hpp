@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/physics/portable.hpp"
+
 namespace braggtrace {
 
 /// Radiation length of water, g/cm².
@@ -12,6 +14,18 @@ struct alignas(8) Material {
     float stopping_power;
     /// Density over mass radiation length.
     float scattering_power;
+};
+
+/// The materials of a CT's codes, in host or device memory. A code beyond them takes the last.
+struct MaterialTable {
+    const Material* materials;
+    int first_code;
+    unsigned last;
+
+    BT_HOST_DEVICE Material operator[](int code) const {
+        const auto index = static_cast<unsigned>(code - first_code);
+        return materials[index < last ? index : last];
+    }
 };
 
 }  // namespace braggtrace

@@ -43,10 +43,8 @@ struct VoxelCell {
 /// A Patient's voxels in host or device memory. It has at least two along each axis.
 struct PatientView {
     const std::int16_t* codes;
-    const Material* materials;
+    MaterialTable table;
     int size[3];
-    int first_code;
-    unsigned last_material;
     /// A voxel's size over that of a sample, and at least 1.
     float sharpness[3];
 
@@ -66,7 +64,7 @@ struct PatientView {
     BT_HOST_DEVICE Material blend(const VoxelCell& cell) const {
         if (cell.inside == 0) return free_air();
         const auto along_x = [&](const std::int16_t* voxel) {
-            return mix(material(voxel[0]), material(voxel[1]), cell.fractions.x);
+            return mix(table[voxel[0]], table[voxel[1]], cell.fractions.x);
         };
         const auto in_slice = [&](const std::int16_t* voxel) {
             return mix(along_x(voxel), along_x(voxel + size[0]), cell.fractions.y);
@@ -74,11 +72,6 @@ struct PatientView {
         const std::int16_t* corner = codes + cell.corner;
         return mix(free_air(), mix(in_slice(corner), in_slice(corner + size[0] * size[1]), cell.fractions.z),
                    cell.inside);
-    }
-
-    BT_HOST_DEVICE Material material(int code) const {
-        const auto index = static_cast<unsigned>(code - first_code);
-        return materials[index < last_material ? index : last_material];
     }
 
     /// The share of a sample that lies within the image along one axis; 0 for NaN.

@@ -62,6 +62,12 @@ double slab_thickness(const Slab& slab) {
     return slab.water_equivalent / (slab.density * composition_of(slab.material).mass_stopping_power);
 }
 
+double range_behind_shifters(const FieldLayer& layer) {
+    double range = water_range(layer.energy);
+    for (const Slab& slab : layer.slabs) range -= slab.water_equivalent;
+    return range;
+}
+
 ShifterPassage pass_shifters(std::span<const Slab> slabs, double range, double block_distance) {
     std::vector<Slab> in_order(slabs.begin(), slabs.end());
     std::ranges::sort(in_order, std::greater{}, &Slab::distance);

@@ -25,6 +25,9 @@ struct ShifterPassage {
 /// Geometric thickness, mm.
 double slab_thickness(const Slab& slab);
 
+/// R80 of a layer's protons as they leave its shifters, mm of water; negative if they stop in them.
+double range_behind_shifters(const FieldLayer& layer);
+
 /// `range` is the protons' on entering the first slab, and must exceed what the slabs take.
 /// `block_distance` is measured from the isocentre upwards.
 ShifterPassage pass_shifters(std::span<const Slab> slabs, double range, double block_distance);

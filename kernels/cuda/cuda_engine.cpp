@@ -129,7 +129,7 @@ class CudaEngine final : public Engine {
 
         PatientView patient = view_of(*job.patient);
         patient.codes = resident.codes;
-        patient.materials = memory.inputs.materials;
+        patient.table.materials = memory.inputs.materials;
         const Eigen::Vector3i& size = job.grid.size;
         const GridUpdate grid{{size.x(), size.y(), size.z()},
                               resident.results[0],

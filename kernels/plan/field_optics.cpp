@@ -52,12 +52,10 @@ Eigen::AlignedBox2f box_around(std::span<const Spot> spots) {
 }
 
 void add_layer(const Field& field, const FieldLayer& layer, Schedule& schedule, FieldOptics& optics) {
-    const double range = water_range(layer.energy);
-    double slab_depth = 0;
-    for (const Slab& slab : layer.slabs) slab_depth += slab.water_equivalent;
     constexpr double least_residual = 0.05;  // mm
-    if (layer.spots.empty() || range < slab_depth + least_residual) return;
+    if (layer.spots.empty() || range_behind_shifters(layer) < least_residual) return;
 
+    const double range = water_range(layer.energy);
     const double edge_distance = last_edge_distance(field);
     const ShifterPassage shifters = pass_shifters(layer.slabs, range, edge_distance);
     const DepthDoseRecipe recipe = make_depth_dose_recipe(layer.energy, layer.energy_sigma, shifters);

@@ -213,10 +213,8 @@ PatientView view_of(const Patient& patient) {
     const Grid& grid = patient.codes.grid;
     const Eigen::Array3f sharpness = (grid.spacing().array() / sample_size).max(1).cast<float>();
     return {patient.codes.values.data(),
-            patient.materials.data(),
+            patient.material_table(),
             {grid.size.x(), grid.size.y(), grid.size.z()},
-            patient.first_code,
-            static_cast<unsigned>(patient.materials.size() - 1),
             {sharpness.x(), sharpness.y(), sharpness.z()}};
 }
 
