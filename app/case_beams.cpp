@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <set>
 
-#include "app/run_record.hpp"
+#include "app/descriptions.hpp"
+#include "core/errors.hpp"
 #include "core/parallel.hpp"
 #include "core/spot_axes.hpp"
 #include "io/machine_reader.hpp"
-#include "io/text_table.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 namespace {

@@ -1,5 +1,6 @@
 #include "app/case_files.hpp"
 
+#include "io/file_choice.hpp"
 #include "io/itk_volume.hpp"
 
 namespace braggtrace {

@@ -1,5 +1,6 @@
 #include "app/check/check_report.hpp"
 #include "app/command.hpp"
+#include "app/descriptions.hpp"
 #include "app/engine_choice.hpp"
 
 namespace braggtrace {

@@ -5,7 +5,7 @@
 #include <new>
 
 #include "app/command_line.hpp"
-#include "app/shell_help.hpp"
+#include "app/help.hpp"
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
 

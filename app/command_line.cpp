@@ -87,12 +87,6 @@ std::vector<std::string> take_operands(std::vector<po::option>& parsed, std::siz
     return operands;
 }
 
-std::string help_row(std::string_view term, std::string_view explanation) {
-    constexpr std::size_t column = 30;
-    if (term.size() >= column) return fmt::format("  {}\n  {:{}}{}\n", term, "", column, explanation);
-    return fmt::format("  {:{}}{}\n", term, column, explanation);
-}
-
 }  // namespace
 
 std::vector<Option> options_of(const Command& command) {
@@ -144,33 +138,6 @@ Settings parse_command_line(const Command& command, std::span<const std::string>
     }
     if (settings.has("config-file")) settings.fill_from(config_for(options, settings.path("config-file")));
     return settings;
-}
-
-std::string spelled_option(const Option& option) {
-    return fmt::format("{}--{}", option.name == "output-directory" ? "-o, " : "", option.name);
-}
-
-std::string command_help(const Command& command) {
-    std::string help = fmt::format("usage: braggtrace {} ", command.name);
-    for (const std::string_view operand : command.operands) help += fmt::format("{} ", operand);
-    help += fmt::format("[OPTIONS]\n\n{}\n\noptions:\n", command.summary);
-    for (const Option& option : options_of(command)) {
-        help += help_row(fmt::format("{} {}", spelled_option(option), option.value), option.help);
-    }
-    return help;
-}
-
-std::string program_help() {
-    std::string help =
-        "braggtrace calculates the dose of a scanned proton plan on a CT.\n\n"
-        "usage: braggtrace [dose] --ct-dir DIR --rtplan FILE --machine FILE --calibration FILE -o DIR\n"
-        "       braggtrace COMMAND ...\n"
-        "       braggtrace COMMAND --help\n"
-        "       braggtrace --version | --man-page | --bash-completion\n\ncommands:\n";
-    for (const Command& command : all_commands())
-        help += fmt::format("  {:10}{}\n", command.name, command.summary);
-    return help +
-           "\nexit codes: 0 done, 1 outside tolerance, 2 bad usage or input, 3 device or system failure\n";
 }
 
 }  // namespace braggtrace

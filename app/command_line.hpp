@@ -16,9 +16,4 @@ Settings config_for(std::span<const Option> options, const std::filesystem::path
 /// The arguments after the command's name, with what their config file adds.
 Settings parse_command_line(const Command& command, std::span<const std::string> arguments);
 
-/// Such as "-o, --output-directory".
-std::string spelled_option(const Option& option);
-std::string command_help(const Command& command);
-std::string program_help();
-
 }  // namespace braggtrace

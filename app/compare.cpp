@@ -2,6 +2,7 @@
 
 #include "app/command.hpp"
 #include "app/comparison.hpp"
+#include "app/descriptions.hpp"
 #include "app/dose_options.hpp"
 #include "core/analysis/sampling.hpp"
 #include "io/folder.hpp"

@@ -5,7 +5,7 @@
 
 #include "core/analysis/rbe.hpp"
 #include "core/errors.hpp"
-#include "io/text_table.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 namespace {

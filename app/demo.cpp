@@ -3,6 +3,7 @@
 #include "app/check/check_report.hpp"
 #include "app/command.hpp"
 #include "app/demo/demo_export.hpp"
+#include "app/descriptions.hpp"
 
 namespace braggtrace {
 namespace {

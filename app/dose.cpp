@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "app/command.hpp"
+#include "app/descriptions.hpp"
 #include "app/dose_workflow.hpp"
 #include "app/engine_choice.hpp"
-#include "app/run_record.hpp"
 #include "core/analysis/sampling.hpp"
 
 namespace braggtrace {

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cctype>
 
+#include "core/errors.hpp"
 #include "io/plan_values.hpp"
-#include "io/text_table.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/descriptions.hpp"
 #include "app/stopwatch.hpp"
 #include "core/analysis/sampling.hpp"
 #include "core/parallel.hpp"

@@ -7,7 +7,7 @@
 #include "app/dose_case.hpp"
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
-#include "io/text_table.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 namespace {

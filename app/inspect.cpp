@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/command.hpp"
+#include "app/descriptions.hpp"
 #include "app/run_record.hpp"
 #include "io/ct.hpp"
 #include "io/folder.hpp"

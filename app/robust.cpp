@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "app/command.hpp"
+#include "app/descriptions.hpp"
 #include "app/engine_choice.hpp"
 #include "app/robust/robustness.hpp"
 

@@ -6,7 +6,8 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "io/text_table.hpp"
+#include "core/errors.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 

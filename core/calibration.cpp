@@ -93,6 +93,17 @@ double tissue_stopping_power(double density) {
                       density);
 }
 
+double bethe_stopping_power(double electron_density, double excitation_energy) {
+    constexpr double water_excitation_energy = 75;  // eV, ICRU 49
+    constexpr double electron_mass = 510'998.95;    // eV
+    constexpr double gamma = 1 + 100 / 938.272;
+    constexpr double beta_squared = 1 - 1 / (gamma * gamma);
+    const auto stopping_number = [](double excitation) {
+        return std::log(2 * electron_mass * beta_squared * gamma * gamma / excitation) - beta_squared;
+    };
+    return electron_density * stopping_number(excitation_energy) / stopping_number(water_excitation_energy);
+}
+
 Material tissue_like_material(double stopping_power, double density) {
     return material_of(stopping_power, density, radiation_length_at_density(density));
 }

@@ -28,6 +28,10 @@ double tissue_density(double stopping_power);
 /// The relative stopping power of human tissue with this density.
 double tissue_stopping_power(double density);
 
+/// Stopping power over water's at 100 MeV, from the electron density over water's and the mean excitation
+/// energy in eV.
+double bethe_stopping_power(double electron_density, double excitation_energy);
+
 /// A material of which no more is known than this. It scatters as tissue of that density does.
 Material tissue_like_material(double stopping_power, double density);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 namespace braggtrace {
@@ -22,5 +23,15 @@ class SystemError : public std::runtime_error {
     explicit SystemError(fmt::format_string<Args...> message, Args&&... args)
         : std::runtime_error(fmt::format(message, std::forward<Args>(args)...)) {}
 };
+
+/// Runs `step`, and puts `context` (a file, a beam or a line) before the message of its InputError.
+template <class Step>
+auto in_context(std::string_view context, const Step& step) {
+    try {
+        return step();
+    } catch (const InputError& error) {
+        throw InputError("{}: {}", context, error.what());
+    }
+}
 
 }  // namespace braggtrace

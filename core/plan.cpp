@@ -16,6 +16,11 @@ std::size_t Beam::spot_count() const {
     return count;
 }
 
+std::pair<double, double> Beam::energy_span() const {
+    const auto [lowest, highest] = std::ranges::minmax_element(layers, {}, &Layer::energy);
+    return layers.empty() ? std::pair(0.0, 0.0) : std::pair(lowest->energy, highest->energy);
+}
+
 int Beam::fractions() const {
     int count = 0;
     for (const Prescription& group : prescriptions) count += group.fractions.value_or(0);

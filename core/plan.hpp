@@ -2,6 +2,8 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/field.hpp"
@@ -69,6 +71,10 @@ struct Beam {
     /// Adds a reason to `unsupported`, once.
     void mark_unsupported(std::string reason);
     std::size_t spot_count() const;
+    /// The lowest and the highest of its layers, MeV; zeros if it has none.
+    std::pair<double, double> energy_span() const;
+    /// The DICOM term, "MU" or "NP".
+    std::string_view unit_name() const { return unit == MetersetUnit::protons ? "NP" : "MU"; }
     /// Over all fraction groups; what is not stated counts as zero.
     int fractions() const;
     double total_meterset() const;

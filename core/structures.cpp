@@ -131,17 +131,6 @@ void assign_structure_slabs(Structure& structure, double usual) {
 
 }  // namespace
 
-double bethe_stopping_power(double electron_density, double excitation_energy) {
-    constexpr double water_excitation_energy = 75;  // eV, ICRU 49
-    constexpr double electron_mass = 510'998.95;    // eV
-    constexpr double gamma = 1 + 100 / 938.272;
-    constexpr double beta_squared = 1 - 1 / (gamma * gamma);
-    const auto stopping_number = [](double excitation) {
-        return std::log(2 * electron_mass * beta_squared * gamma * gamma / excitation) - beta_squared;
-    };
-    return electron_density * stopping_number(excitation_energy) / stopping_number(water_excitation_energy);
-}
-
 void assign_slabs(std::span<Structure> structures) {
     // The dose must not depend on whether the other structures were read.
     const double for_dose = usual_plane_step(structures, std::mem_fn(&Structure::changes_dose));

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <Eigen/Geometry>
-#include <array>
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -35,16 +33,11 @@ struct MaterialOverride {
     std::string source;
 };
 
-/// Stopping power over water's at 100 MeV, from the electron density over water's and the mean excitation
-/// energy in eV.
-double bethe_stopping_power(double electron_density, double excitation_energy);
-
 struct Structure {
     int number = 0;
     std::string name;
     /// RTROIInterpretedType, such as EXTERNAL, PTV or ORGAN. May be empty.
     std::string type;
-    std::array<std::uint8_t, 3> colour = {128, 128, 128};
     std::optional<MaterialOverride> material;
     /// Turns (outline x, outline y, height) into patient coordinates. The identity for axial contours.
     Eigen::Matrix3d patient_from_planes = Eigen::Matrix3d::Identity();

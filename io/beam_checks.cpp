@@ -6,7 +6,7 @@
 
 #include "core/errors.hpp"
 #include "core/physics/water.hpp"
-#include "io/text_table.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 namespace {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "io/plan_values.hpp"
-#include "io/text_table.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 namespace {

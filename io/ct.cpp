@@ -8,6 +8,8 @@
 
 #include "core/parallel.hpp"
 #include "io/ct_slices.hpp"
+#include "io/file_choice.hpp"
+#include "io/image_writer.hpp"
 #include "io/itk_volume.hpp"
 #include "io/slice_stack.hpp"
 

@@ -5,7 +5,7 @@
 #include "core/volume.hpp"
 #include "io/ct_pixels.hpp"
 #include "io/folder.hpp"
-#include "io/pixel_data.hpp"
+#include "io/image_reader.hpp"
 
 namespace braggtrace {
 

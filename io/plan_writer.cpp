@@ -118,7 +118,7 @@ void put_ion_beam(const DicomItem& item, const Beam& beam) {
     item.put(DCM_ModulatedScanModeType, "STATIONARY");
     item.put(DCM_TreatmentDeliveryType, "TREATMENT");
     item.put(DCM_PatientSupportType, "TABLE");
-    item.put(DCM_PrimaryDosimeterUnit, beam.unit == MetersetUnit::protons ? "NP" : "MU");
+    item.put(DCM_PrimaryDosimeterUnit, beam.unit_name());
     item.put(DCM_ReferencedPatientSetupNumber, beam.number);
     item.put_numbers(DCM_VirtualSourceAxisDistances, {beam.source_distances.data(), 2});
     for (const DcmTagKey& tag : {DCM_NumberOfWedges, DCM_NumberOfCompensators, DCM_NumberOfRangeModulators,

@@ -7,8 +7,8 @@
 
 #include "core/dose_grid.hpp"
 #include "core/parallel.hpp"
+#include "io/image_reader.hpp"
 #include "io/itk_volume.hpp"
-#include "io/pixel_data.hpp"
 #include "io/slice_stack.hpp"
 
 namespace braggtrace {

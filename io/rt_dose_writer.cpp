@@ -6,7 +6,7 @@
 
 #include "core/dose_grid.hpp"
 #include "core/parallel.hpp"
-#include "io/pixel_data.hpp"
+#include "io/image_writer.hpp"
 #include "io/rt_dose.hpp"
 
 namespace braggtrace {

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/calibration.hpp"
 #include "core/dose_grid.hpp"
 #include "core/parallel.hpp"
 #include "io/folder.hpp"
@@ -64,10 +65,6 @@ void add_closed_contours(RoiItems& items, const DicomItem& roi_contour) {
     const DicomItem named(roi_contour.dcmtk(), items.roi.place());
     for (const DicomItem& contour : named.items(DCM_ContourSequence))
         if (contour.text(DCM_ContourGeometricType).starts_with("CLOSED")) items.contours.push_back(contour);
-    if (const std::vector<double> colour = named.numbers(DCM_ROIDisplayColor); colour.size() == 3)
-        std::ranges::transform(colour, items.structure.colour.begin(), [](double value) {
-            return static_cast<std::uint8_t>(std::clamp(value, 0.0, 255.0));
-        });
 }
 
 std::map<int, RoiItems> gather_rois(const DicomItem& root) {

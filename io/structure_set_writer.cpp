@@ -8,8 +8,6 @@ namespace {
 
 void put_roi_contours(const DicomItem& item, const Structure& structure) {
     item.put(DCM_ReferencedROINumber, structure.number);
-    item.put_numbers(DCM_ROIDisplayColor,
-                     std::vector<double>(structure.colour.begin(), structure.colour.end()));
     for (const ContourPlane& plane : structure.planes)
         for (const Outline& outline : plane.outlines) {
             std::vector<double> coordinates;

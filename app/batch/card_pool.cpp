@@ -1,7 +1,8 @@
 #include "app/batch/card_pool.hpp"
 
 #include "app/dose_options.hpp"
-#include "io/text_table.hpp"
+#include "core/errors.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 

@@ -5,7 +5,8 @@
 #include "app/check/check_report.hpp"
 #include "app/command_line.hpp"
 #include "app/robust/robustness.hpp"
-#include "io/text_table.hpp"
+#include "core/errors.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 namespace {

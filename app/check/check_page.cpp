@@ -1,12 +1,13 @@
 #include <algorithm>
 
 #include "app/check/check_report.hpp"
+#include "app/descriptions.hpp"
 #include "app/report/case_sections.hpp"
 #include "app/report/planes.hpp"
 #include "app/report/profiles.hpp"
 #include "core/analysis/regions.hpp"
 #include "core/analysis/sampling.hpp"
-#include "io/text_table.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 namespace {

@@ -1,7 +1,7 @@
 #include <cctype>
 
 #include "app/check/check_report.hpp"
-#include "io/text_table.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "io/folder.hpp"
+#include "io/file_choice.hpp"
 #include "io/output_folder.hpp"
 #include "io/plan_reader.hpp"
 #include "io/rt_dose.hpp"

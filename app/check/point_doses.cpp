@@ -5,7 +5,7 @@
 
 #include "app/comparison.hpp"
 #include "core/analysis/sampling.hpp"
-#include "io/text_table.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 namespace {

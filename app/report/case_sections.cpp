@@ -6,7 +6,7 @@
 #include <set>
 
 #include "app/command.hpp"
-#include "app/run_record.hpp"
+#include "app/descriptions.hpp"
 #include "io/dicom_file.hpp"
 
 namespace braggtrace {
@@ -27,14 +27,14 @@ Html beam_devices(const Beam& beam) {
 }
 
 TableRow beam_row(const Beam& beam) {
-    const auto [lowest, highest] = std::ranges::minmax_element(beam.layers, {}, &Layer::energy);
+    const auto [lowest, highest] = beam.energy_span();
     const bool in_mu = beam.unit == MetersetUnit::monitor_units;
     const double meterset = beam.total_meterset() / std::max(beam.fractions(), 1);
     return {html("{} {}", beam.number, beam.name),
             html("{:g}°", beam.angles.gantry),
             html("{:g}°", beam.angles.couch),
             point_text(beam.isocentre.value()),
-            beam.layers.empty() ? Html() : html("{:.1f}–{:.1f}", lowest->energy, highest->energy),
+            html("{:.1f}–{:.1f}", lowest, highest),
             html("{}", beam.layers.size()),
             html("{}", beam.spot_count()),
             in_mu ? html("{:.2f} MU", meterset) : html("{:.4g} protons", meterset),

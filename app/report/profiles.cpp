@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/descriptions.hpp"
 #include "app/report/planes.hpp"
-#include "app/run_record.hpp"
 #include "core/analysis/regions.hpp"
 
 namespace braggtrace {

@@ -1,4 +1,5 @@
 #include "app/comparison.hpp"
+#include "app/descriptions.hpp"
 #include "app/report/case_sections.hpp"
 #include "app/report/planes.hpp"
 #include "app/report/profiles.hpp"

@@ -5,7 +5,7 @@
 #include "core/calibration.hpp"
 #include "core/patient_setup.hpp"
 #include "io/ct.hpp"
-#include "io/folder.hpp"
+#include "io/file_choice.hpp"
 #include "io/rt_dose.hpp"
 #include "io/structure_set.hpp"
 

@@ -1,4 +1,4 @@
-#include "io/folder.hpp"
+#include "io/file_choice.hpp"
 
 #include "io/structure_set.hpp"
 #include "tests/support/catch.hpp"

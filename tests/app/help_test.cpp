@@ -1,4 +1,4 @@
-#include "app/shell_help.hpp"
+#include "app/help.hpp"
 
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"

@@ -1,11 +1,11 @@
-#include "app/shell_help.hpp"
+#include "app/help.hpp"
 
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/replace.hpp>
 
 #include "app/command_line.hpp"
-#include "io/text_table.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 namespace {
@@ -16,6 +16,17 @@ constexpr std::string_view man_page_form{
 constexpr std::string_view completion_form{
 #include "shell/completion.bash.inc"
 };
+
+/// Such as "-o, --output-directory".
+std::string spelled_option(const Option& option) {
+    return fmt::format("{}--{}", option.name == "output-directory" ? "-o, " : "", option.name);
+}
+
+std::string help_row(std::string_view term, std::string_view explanation) {
+    constexpr std::size_t column = 30;
+    if (term.size() >= column) return fmt::format("  {}\n  {:{}}{}\n", term, "", column, explanation);
+    return fmt::format("  {:{}}{}\n", term, column, explanation);
+}
 
 std::string roff_text(std::string_view text) {
     std::string escaped(text);
@@ -48,6 +59,29 @@ std::string completion_case(const Command& command, const Option& option) {
 }
 
 }  // namespace
+
+std::string command_help(const Command& command) {
+    std::string help = fmt::format("usage: braggtrace {} ", command.name);
+    for (const std::string_view operand : command.operands) help += fmt::format("{} ", operand);
+    help += fmt::format("[OPTIONS]\n\n{}\n\noptions:\n", command.summary);
+    for (const Option& option : options_of(command)) {
+        help += help_row(fmt::format("{} {}", spelled_option(option), option.value), option.help);
+    }
+    return help;
+}
+
+std::string program_help() {
+    std::string help =
+        "braggtrace calculates the dose of a scanned proton plan on a CT.\n\n"
+        "usage: braggtrace [dose] --ct-dir DIR --rtplan FILE --machine FILE --calibration FILE -o DIR\n"
+        "       braggtrace COMMAND ...\n"
+        "       braggtrace COMMAND --help\n"
+        "       braggtrace --version | --man-page | --bash-completion\n\ncommands:\n";
+    for (const Command& command : all_commands())
+        help += fmt::format("  {:10}{}\n", command.name, command.summary);
+    return help +
+           "\nexit codes: 0 done, 1 outside tolerance, 2 bad usage or input, 3 device or system failure\n";
+}
 
 std::string man_page() {
     std::string commands;
