@@ -33,28 +33,6 @@ Slab make_slab(const PlanShifter& shifter, const Machine& machine) {
     return slab;
 }
 
-FieldLayer make_field_layer(const Layer& layer, const Beam& beam, const Machine& machine) {
-    const MachineEnergy row = machine.at(layer.energy);
-    FieldLayer result;
-    result.energy = row.mean;
-    result.energy_sigma = row.spread_percent / 100 * layer.energy;
-
-    const double total_weight = row.gaussians[0].weight + row.gaussians[1].weight;
-    std::ranges::transform(row.gaussians, result.gaussians.begin(), [&](const MachineGaussian& gaussian) {
-        const MachineGaussian& shape = gaussian.weight > 0 ? gaussian : row.gaussians[0];
-        return SpotGaussian{gaussian.weight / total_weight, moments_of(shape.x), moments_of(shape.y)};
-    });
-    for (const PlanShifter& shifter : layer.shifters) result.slabs.push_back(make_slab(shifter, machine));
-
-    const double protons =
-        beam.total_meterset() * (beam.unit == MetersetUnit::protons ? 1 : row.protons_per_mu);
-    result.spots.reserve(layer.spots.size());
-    for (const PlanSpot& spot : layer.spots) {
-        result.spots.push_back({spot.x, spot.y, static_cast<float>(spot.share * protons)});
-    }
-    return result;
-}
-
 }  // namespace
 
 MachineEnergy Machine::at(double nominal_energy) const {
@@ -78,6 +56,28 @@ const MachineShifter* Machine::find_shifter(std::string_view id) const {
         return std::ranges::equal(shifter.id, id, {}, lower, lower);
     });
     return found == shifters.end() ? nullptr : &*found;
+}
+
+FieldLayer make_field_layer(const Layer& layer, const Beam& beam, const Machine& machine) {
+    const MachineEnergy row = machine.at(layer.energy);
+    FieldLayer result;
+    result.energy = row.mean;
+    result.energy_sigma = row.spread_percent / 100 * layer.energy;
+
+    const double total_weight = row.gaussians[0].weight + row.gaussians[1].weight;
+    std::ranges::transform(row.gaussians, result.gaussians.begin(), [&](const MachineGaussian& gaussian) {
+        const MachineGaussian& shape = gaussian.weight > 0 ? gaussian : row.gaussians[0];
+        return SpotGaussian{gaussian.weight / total_weight, moments_of(shape.x), moments_of(shape.y)};
+    });
+    for (const PlanShifter& shifter : layer.shifters) result.slabs.push_back(make_slab(shifter, machine));
+
+    const double protons =
+        beam.total_meterset() * (beam.unit == MetersetUnit::protons ? 1 : row.protons_per_mu);
+    result.spots.reserve(layer.spots.size());
+    for (const PlanSpot& spot : layer.spots) {
+        result.spots.push_back({spot.x, spot.y, static_cast<float>(spot.share * protons)});
+    }
+    return result;
 }
 
 Field make_field(const Beam& beam, const Machine& machine) {

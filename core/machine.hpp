@@ -60,5 +60,7 @@ struct Machine {
 /// isocentre and each shifter's thickness and distance: io/beam_checks.hpp sees to that. A shifter that the
 /// machine does not know is Lexan.
 Field make_field(const Beam& beam, const Machine& machine);
+/// One of its layers. This needs neither the position nor the isocentre.
+FieldLayer make_field_layer(const Layer& layer, const Beam& beam, const Machine& machine);
 
 }  // namespace braggtrace

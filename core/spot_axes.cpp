@@ -163,10 +163,7 @@ class AxisTracer {
         return grid_.origin + grid_.steps * index;
     }
 
-    float stopping_power(int code) const {
-        const int last = static_cast<int>(patient_.materials.size()) - 1;
-        return patient_.materials[std::clamp(code - patient_.first_code, 0, last)].stopping_power;
-    }
+    float stopping_power(int code) const { return patient_.material(code).stopping_power; }
     bool is_tissue(int code) const {
         return code < air_hu ? stopping_power(code) > stopping_power(tissue_hu) : code > tissue_hu;
     }

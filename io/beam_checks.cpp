@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
-#include "core/physics/water.hpp"
+#include "core/physics/shifter.hpp"
 #include "io/text.hpp"
 
 namespace braggtrace {
@@ -171,8 +171,7 @@ void check_layer_delivery(const Layer& layer, const Machine& machine) {
 void check_block_stops(const Beam& beam, const Layer& layer, const Machine& machine) {
     if (!beam.thinnest_block) return;
     constexpr double tungsten_stopping_power = 10;
-    double range = water_range(machine.at(layer.energy).mean);
-    for (const PlanShifter& shifter : layer.shifters) range -= *shifter.water_equivalent;
+    const double range = range_behind_shifters(make_field_layer(layer, beam, machine));
     if (*beam.thinnest_block * tungsten_stopping_power < range) {
         throw InputError(
             "its block transmits: a BlockThickness of {:g} mm cannot stop {:g} MeV, and only opaque blocks "

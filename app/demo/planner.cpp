@@ -27,9 +27,7 @@ struct AimedSpot {
 double stopping_power_at(const Patient& patient, const Eigen::Vector3d& index) {
     const Eigen::Vector3i voxel = index.array().round().cast<int>();
     if (!covers(patient.codes.grid, voxel.cast<float>())) return air_stopping_power;
-    const auto last = static_cast<int>(patient.materials.size()) - 1;
-    const int code = patient.codes(voxel.x(), voxel.y(), voxel.z());
-    return patient.materials[std::clamp(code - patient.first_code, 0, last)].stopping_power;
+    return patient.material(patient.codes(voxel.x(), voxel.y(), voxel.z())).stopping_power;
 }
 
 /// Follows one spot position from the nozzle, and adds a spot for each layer that peaks in the target.

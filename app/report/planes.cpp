@@ -103,7 +103,7 @@ Planes::Map ct_numbers(const Patient& patient) {
     return [&patient, code_at = nearest_voxel(patient.codes)](const Eigen::Vector3d& point) {
         const float code = code_at(point);
         if (std::isnan(code) || code >= air_hu) return code;
-        return 1000 * (patient.materials[static_cast<int>(code) - patient.first_code].stopping_power - 1);
+        return 1000 * (patient.material(static_cast<int>(code)).stopping_power - 1);
     };
 }
 

@@ -97,8 +97,7 @@ TEST_CASE("structures make the patient") {
     const PreparedPatient prepared = prepare_patient(std::move(hu), calibration, structures);
     const Patient& patient = prepared.patient;
     const auto stopping_power_at = [&](int x, int y, int z) {
-        return patient.materials.at(patient.codes(x + 10, y + 10, z + 10) - patient.first_code)
-            .stopping_power;
+        return patient.material(patient.codes(x + 10, y + 10, z + 10)).stopping_power;
     };
     CHECK(patient.codes.values.data() == memory);
     CHECK(stopping_power_at(-4, -4, 0) == 1.5f);
