@@ -48,8 +48,8 @@ std::string describe_case(const Case& loaded) {
     for (const auto& [name, file] : loaded.machines) {
         text += labelled_line("Machine", fmt::format("\"{}\" = {}", name, file.string()));
     }
-    text += labelled_line(
-        "CT", fmt::format("{}, {}", loaded.options.ct.string(), describe_grid(loaded.patient.codes.grid)));
+    text +=
+        labelled_line("CT", fmt::format("{}, {}", loaded.options.ct.string(), describe_grid(loaded.ct_grid)));
     text += labelled_line("Calibration", loaded.options.calibration.string());
     text += labelled_line("Structures",
                           loaded.structures_path.empty() ? "none" : loaded.structures_path.string());

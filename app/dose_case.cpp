@@ -170,6 +170,7 @@ Case load_case(const CaseOptions& options, StructureChoice structures) {
     note_structure_use(loaded);
     list_case_inputs(loaded, ct);
     identify_dose(loaded, *plan_file, ct);
+    loaded.ct_grid = ct.hu.grid;
     loaded.grid = choose_dose_grid(options, ct.hu.grid);
 
     place_beams(loaded, ct.position);

@@ -21,6 +21,8 @@ struct Case {
     /// One for each beam of `plan`.
     std::vector<Field> fields;
     Patient patient;
+    /// The patient's is larger where a couch reaches beyond the CT.
+    Grid ct_grid;
     Grid grid;
     /// For the RT Dose of all of `fields`.
     DoseHeader header;

@@ -4,14 +4,18 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <ranges>
 
 #include "core/calibration.hpp"
+#include "core/cut_voxels.hpp"
 #include "core/dose_grid.hpp"
 #include "core/parallel.hpp"
 
 namespace braggtrace {
 namespace {
+
+constexpr double mixture_step = 0.01;
 
 bool has_external(std::span<const Structure> structures) {
     return std::ranges::any_of(structures, &Structure::is_external);
@@ -39,6 +43,7 @@ void fill_outside(std::span<const Structure> structures, Select keeps, std::span
 struct RankedOverride {
     const Structure* structure;
     double volume;
+    std::int16_t code = 0;
 };
 
 /// Largest first, so that the smaller is painted over it. The body counts as larger than a structure of its
@@ -61,11 +66,8 @@ Eigen::AlignedBox3i indices_with_accessories(const Grid& ct, std::span<const Str
     const Eigen::Vector3d reach = furthest_reach * ct.spacing().cwiseInverse();
     Eigen::AlignedBox3d box(Eigen::Vector3d::Zero(), last);
     for (const Structure& structure : structures)
-        if (structure.is_accessory() && structure.material && !structure.planes.empty())
-            box.extend(plane_bounds(structure).transformed(ct.index_from_patient() *
-                                                           Eigen::Affine3d(structure.patient_from_planes)));
-    return {box.min().cwiseMax(-reach).array().ceil().cast<int>().matrix(),
-            box.max().cwiseMin(last + reach).array().floor().cast<int>().matrix()};
+        if (structure.is_accessory() && structure.material) box.extend(reached_indices(structure, ct));
+    return {box.min().cwiseMax(-reach).cast<int>(), box.max().cwiseMin(last + reach).cast<int>()};
 }
 
 /// The CT's voxels within a larger box of its indices, with air around them.
@@ -85,9 +87,55 @@ Volume<std::int16_t> surround_with_air(const Volume<std::int16_t>& ct, const Eig
     return larger;
 }
 
-Material material_of(const MaterialOverride& stated) {
-    return tissue_like_material(stated.stopping_power,
-                                stated.density.value_or(tissue_density(stated.stopping_power)));
+/// Puts a material before the others, and returns its code.
+std::int16_t add_material(Patient& patient, const MaterialOverride& stated) {
+    const double density = stated.density.value_or(tissue_density(stated.stopping_power));
+    patient.materials.insert(patient.materials.begin(), tissue_like_material(stated.stopping_power, density));
+    return static_cast<std::int16_t>(--patient.first_code);
+}
+
+void add_override_materials(Patient& patient, std::vector<RankedOverride>& overrides) {
+    for (RankedOverride& entry : overrides)
+        if (!entry.structure->is_accessory()) entry.code = add_material(patient, *entry.structure->material);
+    patient.first_body_code = patient.first_code;
+    for (RankedOverride& entry : overrides)
+        if (entry.structure->is_accessory()) entry.code = add_material(patient, *entry.structure->material);
+}
+
+/// The lowest codes then stand for stopping powers from zero up, in steps of `mixture_step`.
+void add_mixture_materials(Patient& patient) {
+    const float highest = std::ranges::max(patient.materials, {}, &Material::stopping_power).stopping_power;
+    for (int steps = static_cast<int>(highest / mixture_step) + 1; steps >= 0; --steps)
+        add_material(patient, {steps * mixture_step, std::nullopt, ""});
+}
+
+/// Sets `has_effect` for each override that is left with a voxel or a share of one.
+void apply_to_slice(Patient& patient, int k, std::span<const Structure> structures,
+                    std::span<const RankedOverride> overrides, const CutVoxels& cut_voxels,
+                    std::span<std::atomic<bool>> has_effect) {
+    Volume<std::int16_t>& codes = patient.codes;
+    const std::vector<CutVoxel> mixtures = cut_voxels.in_slice(patient, k);
+    std::vector<std::vector<VoxelRun>> painted;
+    for (const RankedOverride& entry : overrides)
+        for (const VoxelRun& run : painted.emplace_back(rasterise_slice(*entry.structure, codes.grid, k)))
+            std::fill_n(&codes(run.begin, run.row, k), run.end - run.begin, entry.code);
+    const auto is_kept = [](const Structure& structure) {
+        return structure.is_external() || structure.is_accessory();
+    };
+    if (has_external(structures))
+        fill_outside(structures, is_kept, {&codes.grid, 1}, k, codes.values.data(), air_hu);
+
+    const auto is_left = [&](const VoxelRun& run) {
+        return std::ranges::any_of(std::span(&codes(run.begin, run.row, k), run.end - run.begin),
+                                   [](int code) { return code < air_hu; });
+    };
+    for (std::size_t rank = 0; rank < overrides.size(); ++rank)
+        if (std::ranges::any_of(painted[rank], is_left)) has_effect[rank] = true;
+    for (const auto& [offset, stopping_power, rank] : mixtures) {
+        codes.values[offset] =
+            static_cast<std::int16_t>(patient.first_code + std::lround(stopping_power / mixture_step));
+        if (!has_effect[rank]) has_effect[rank] = true;
+    }
 }
 
 }  // namespace
@@ -99,37 +147,29 @@ PreparedPatient prepare_patient(Volume<std::int16_t> hu, const Calibration& cali
     const Eigen::AlignedBox3i box = indices_with_accessories(hu.grid, structures);
     const Eigen::Vector3i last = hu.grid.size.array() - 1;
     patient.imaged = {-box.min(), last - box.min()};
-    Volume<std::int16_t>& codes = patient.codes =
-        box.sizes() == last ? std::move(hu) : surround_with_air(hu, box);
-    const std::vector<RankedOverride> overrides = rank_overrides(structures);
-    patient.first_code = air_hu - static_cast<int>(overrides.size());
-    for (const RankedOverride& entry : overrides)
-        patient.materials.push_back(material_of(*entry.structure->material));
-    std::ranges::copy(calibration.materials(air_hu), std::back_inserter(patient.materials));
+    patient.codes = box.sizes() == last ? std::move(hu) : surround_with_air(hu, box);
+    patient.materials = calibration.materials(air_hu);
+    std::vector<RankedOverride> overrides = rank_overrides(structures);
+    add_override_materials(patient, overrides);
 
-    std::vector<std::atomic<bool>> is_painted(overrides.size());
-    const auto is_kept = [](const Structure& structure) {
-        return structure.is_external() || structure.is_accessory();
-    };
-    parallel_for(codes.grid.size.z(), [&](int k) {
-        for (int rank = 0; rank < std::ssize(overrides); ++rank) {
-            const std::vector<VoxelRun> runs = rasterise_slice(*overrides[rank].structure, codes.grid, k);
-            for (const VoxelRun& run : runs)
-                std::fill_n(&codes(run.begin, run.row, k), run.end - run.begin, patient.first_code + rank);
-            if (!runs.empty()) is_painted[rank] = true;
-        }
-        if (has_external(structures))
-            fill_outside(structures, is_kept, {&codes.grid, 1}, k, codes.values.data(), air_hu);
-    });
+    std::vector<const Structure*> in_order(overrides.size());
+    std::ranges::transform(overrides, in_order.begin(), &RankedOverride::structure);
+    const CutVoxels cut_voxels(patient.codes.grid, structures, in_order);
+    if (!cut_voxels.empty()) add_mixture_materials(patient);
+    std::vector<std::atomic<bool>> has_effect(overrides.size());
+    parallel_for(patient.codes.grid.size.z(),
+                 [&](int k) { apply_to_slice(patient, k, structures, overrides, cut_voxels, has_effect); });
 
     for (int rank = 0; rank < std::ssize(overrides); ++rank) {
         const Structure& structure = *overrides[rank].structure;
-        if (is_painted[rank])
+        if (has_effect[rank])
             prepared.overrides.push_back(
                 {structure.name, *structure.material, overrides[rank].volume / 1000});
         else
             prepared.notes.push_back(
-                fmt::format("The override of \"{}\" holds no voxel centre of the CT.", structure.name));
+                fmt::format("The override of \"{}\" has no effect: it misses the CT's voxels, or lies "
+                            "outside the external contour without the type SUPPORT, FIXATION or BOLUS.",
+                            structure.name));
     }
     for (const Structure& structure : structures)
         if (structure.is_external()) prepared.externals.push_back(structure.name);

@@ -67,10 +67,8 @@ class AxisTracer {
                 }
                 const Eigen::Vector3d entry = axis.at(inside.from);
                 crossed.extend(entry).extend(axis.at(inside.to));
-                const Eigen::Vector3i voxel = voxel_at(entry).cwiseMax(imaged_.min()).cwiseMin(imaged_.max());
-                if (inside.from > start_ && is_tissue(code_at(voxel))) {
+                if (inside.from > start_ && is_cropped_at(entry))
                     count(survey.entering_in_tissue, spot.protons, entry);
-                }
             }
         }
         return crossed;
@@ -166,6 +164,13 @@ class AxisTracer {
     float stopping_power(int code) const { return patient_.material(code).stopping_power; }
     bool is_tissue(int code) const {
         return code < air_hu ? stopping_power(code) > stopping_power(tissue_hu) : code > tissue_hu;
+    }
+    /// For a point on the CT's box. An overriding accessory is known beyond the image, but not beyond the
+    /// last slice that it was drawn on.
+    bool is_cropped_at(const Eigen::Vector3d& entry) const {
+        const int code = code_at(voxel_at(entry).cwiseMax(imaged_.min()).cwiseMin(imaged_.max()));
+        const bool is_past_slices = std::abs(entry.z() - box_.center().z()) > box_.sizes().z() / 2 - 1e-6;
+        return is_tissue(code) && (code >= patient_.first_body_code || is_past_slices);
     }
     void count(SpotShare& spots, double protons, const Eigen::Vector3d& index) const {
         spots.share += protons;

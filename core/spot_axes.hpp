@@ -7,8 +7,6 @@
 
 namespace braggtrace {
 
-/// From this CT number up, a scanner saturates and its calibration says little.
-inline constexpr int metal_hu = 2900;
 /// Above this CT number, a voxel is taken for part of the patient.
 inline constexpr int tissue_hu = -500;
 
@@ -26,7 +24,7 @@ struct AxisSurvey {
     double stopped_in_shifters = 0;
     /// Spots whose axes miss the CT.
     SpotShare missing;
-    /// Spots whose axes enter the CT's box in tissue.
+    /// Spots whose axes enter the CT's box in tissue that may go on outside it.
     SpotShare entering_in_tissue;
     /// Spots whose axes cross tissue upstream of `last_face`, from a sample of them.
     SpotShare in_tissue_too_early;

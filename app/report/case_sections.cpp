@@ -90,15 +90,15 @@ Html inputs_section(const Case& loaded, const std::vector<std::string>& more) {
     const auto whole = [](const std::filesystem::path& path) {
         return path.empty() ? "none" : std::filesystem::absolute(path).lexically_normal().string();
     };
-    return section("Version and inputs",
-                   facts({{"Program", html("braggtrace {}", program_version())},
-                          {"Run on", fmt::format("{:%Y-%m-%d %H:%M %Z}", fmt::localtime(std::time(nullptr)))},
-                          {"CT", html("{}<br><small>{}</small>", whole(loaded.options.ct),
-                                      describe_grid(loaded.patient.codes.grid))},
-                          {"Plan", html("{}<br><small>{}</small>", whole(loaded.options.plan),
-                                        loaded.plan.instance_uid)},
-                          {"Structure set", whole(loaded.structures_path)},
-                          {"Doses", bullet_list(more)}}));
+    return section(
+        "Version and inputs",
+        facts(
+            {{"Program", html("braggtrace {}", program_version())},
+             {"Run on", fmt::format("{:%Y-%m-%d %H:%M %Z}", fmt::localtime(std::time(nullptr)))},
+             {"CT", html("{}<br><small>{}</small>", whole(loaded.options.ct), describe_grid(loaded.ct_grid))},
+             {"Plan", html("{}<br><small>{}</small>", whole(loaded.options.plan), loaded.plan.instance_uid)},
+             {"Structure set", whole(loaded.structures_path)},
+             {"Doses", bullet_list(more)}}));
 }
 
 }  // namespace braggtrace

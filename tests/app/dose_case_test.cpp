@@ -1,3 +1,4 @@
+#include "core/analysis/regions.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scene.hpp"
 
@@ -82,6 +83,32 @@ TEST_CASE("A couch beyond the CT does not hide that the image is cropped") {
     scene.structures[0].material = MaterialOverride{1, std::nullopt, ""};
     CHECK(scene.load().patient.codes.grid.size.y() == 50);
     scene.fill(test::box_between({-60, -80, -60}, {60, 0, 60}), 0);
+    CHECK_THAT(scene.refusal(), contains_text("cropped"));
+}
+
+TEST_CASE("A couch across the CT's face is calculated like one within it") {
+    const double underside = GENERATE(-79, -80, -81.5, -90);
+    Scene scene;
+    scene.structures = {
+        test::box_structure(1, "SUPPORT", box_between({-100, underside, -80}, {100, -70, 80}))};
+    scene.structures[0].material = MaterialOverride{1, std::nullopt, ""};
+    const Volume<float> dose = scene.dose({"--grid", "1"});
+    const double peak_y = high_dose_centre(dose).y();
+    // The peak of 100 MeV lies 76 mm deep in water, and the dose above 80 % of it centres 1 mm before.
+    CHECK_THAT(peak_y, WithinAbs(-60 + 75 - (-70 - underside), 1.2));
+
+    SECTION("the patient beside it may still be cropped") {
+        scene.fill(box_between({0, -60, -60}, {80, 60, 60}), 0);
+        scene.beam().angles.gantry = 90;
+    }
+    SECTION("so may the couch itself, where the slices end") {
+        scene.beam().angles = {.gantry = 90, .couch = 90};
+        scene.beam().isocentre = Eigen::Vector3d(0, -74, 0);
+    }
+    SECTION("without an override, nothing says how it goes on") {
+        scene.structures[0].material.reset();
+        scene.fill(box_between({-80, -80, -80}, {80, -70, 80}), 0);
+    }
     CHECK_THAT(scene.refusal(), contains_text("cropped"));
 }
 

@@ -28,6 +28,21 @@ Grid small_cube_grid() {
     return {Eigen::Vector3i::Constant(20), Eigen::Vector3d::Constant(-9.5)};
 }
 
+/// Through the whole patient along y, in mm of water.
+double water_thickness_at(const Patient& patient, double x) {
+    const Grid& grid = patient.codes.grid;
+    const Eigen::Vector3i voxel =
+        (grid.index_from_patient() * Eigen::Vector3d(x, 0, 0)).array().round().cast<int>();
+    double sum = 0;
+    for (int j = 0; j < grid.size.y(); ++j)
+        sum += patient.material(patient.codes(voxel.x(), j, voxel.z())).stopping_power * grid.spacing().y();
+    return sum;
+}
+
+Calibration linear_calibration() {
+    return {{{-1024, 0, 0}, {0, 1, 1}, {3072, 4, 4}}};
+}
+
 }  // namespace
 
 TEST_CASE("a hollow prism is rasterised right on any grid") {
@@ -132,7 +147,47 @@ TEST_CASE("a couch beyond the CT's box is part of the patient") {
     CHECK(patient.imaged.max() == Eigen::Vector3i(21, 19, 19));
     CHECK(patient.codes(2, 0, 0) == 0);
     CHECK(std::ranges::count(patient.codes.values, 0) == 20 * 20 * 20);
-    CHECK(std::ranges::count(patient.codes.values, patient.first_code) == 24 * 3 * 16);
+    CHECK(std::ranges::count(patient.codes.values, patient.codes(0, 27, 10)) == 24 * 3 * 16);
+}
+
+TEST_CASE("a hollow couch has its true thickness wherever it lies among the voxels") {
+    const double top = 7 + GENERATE(0.0, 0.13, 0.3, 0.5, 0.77, 0.9);
+    const double wall = GENERATE(0.6, 1.5);
+    const Outline outer = rectangle(-12, 12, top, top + 10);
+    const Outline inner = rectangle(-10, 10, top + wall, top + 10 - wall);
+    // Planning systems draw the shell as a ring, or solid with its filling on top.
+    const std::vector<Outline> shell =
+        GENERATE(true, false) ? std::vector{outer, inner} : std::vector<Outline>(1, outer);
+    const std::array structures = {prism("Body", "EXTERNAL", {rectangle(-6, 6, -6, 6)}, -7, 2, 8),
+                                   overriding(prism("Shell", "SUPPORT", shell, -7, 2, 8), 1.5),
+                                   overriding(prism("Foam", "SUPPORT", {inner}, -7, 2, 8), 0.3)};
+    const Patient patient = prepare_patient({small_cube_grid(), 0}, linear_calibration(), structures).patient;
+    CHECK_THAT(water_thickness_at(patient, 0.5),
+               WithinAbs(12 + 2 * wall * 1.5 + (10 - 2 * wall) * 0.3, 0.15));
+}
+
+TEST_CASE("a bolus leaves no gap at the skin, and a thin plate within the body counts") {
+    const double skin = -4 - GENERATE(0.1, 0.45, 0.55);
+    const std::array structures = {
+        prism("Body", "EXTERNAL", {rectangle(-6, 6, skin, 6)}, -7, 2, 8),
+        overriding(prism("Bolus", "BOLUS", {rectangle(-6, 6, skin - 3, skin)}, -7, 2, 8), 1),
+        overriding(prism("Mesh", "ORGAN", {rectangle(-4, 4, 0.6, 1.4)}, -7, 2, 8), 3)};
+    Volume<std::int16_t> hu(small_cube_grid(), 0);
+    hu(7, 10, 10) = metal_hu;
+    const PreparedPatient prepared = prepare_patient(hu, linear_calibration(), structures);
+    CHECK_THAT(water_thickness_at(prepared.patient, 0.5), WithinAbs(6 - skin + 3 + 0.8 * (3 - 1), 0.1));
+    CHECK(prepared.overrides.size() == 2);
+    CHECK(prepared.patient.codes(7, 10, 10) == metal_hu);
+}
+
+TEST_CASE("an override that the external contour turns into air is not listed as applied") {
+    const std::array structures = {
+        prism("Body", "EXTERNAL", {rectangle(-6, 6, -6, 2)}, -7, 2, 8),
+        overriding(prism("Couch", "CONTROL", {rectangle(-9, 9, 3, 9)}, -7, 2, 8), 1)};
+    const PreparedPatient prepared =
+        prepare_patient({small_cube_grid(), 0}, linear_calibration(), structures);
+    CHECK(prepared.overrides.empty());
+    CHECK_THAT(prepared.notes.at(0), contains_text("\"Couch\" has no effect") && contains_text("SUPPORT"));
 }
 
 }  // namespace braggtrace::test
