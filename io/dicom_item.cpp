@@ -1,5 +1,6 @@
 #include <dcmtk/dcmdata/dcspchrs.h>
 #include <dcmtk/dcmdata/dctk.h>
+#include <dcmtk/ofstd/ofchrenc.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -72,6 +73,21 @@ std::vector<double> element_numbers(const DicomItem& item, DcmElement& element) 
     }
 }
 
+bool convert_to_utf8(const std::string& stored, std::string character_set, bool is_person, OFString& utf8) {
+    // DCMTK asks iconv for the Japanese sets by names that glibc lacks. There, one encoding covers them all.
+    if (character_set.find("IR 87") != std::string::npos ||
+        character_set.find("IR 159") != std::string::npos) {
+        OFCharacterEncoding japanese;
+        return japanese.selectEncoding("ISO-2022-JP-2", "UTF-8").good() &&
+               japanese.convertString(stored.data(), stored.size(), utf8).good();
+    }
+    // DCMTK takes an ISO 2022 term only in a list, though scanners write one alone.
+    if (character_set.starts_with("ISO 2022")) character_set += "\\ISO 2022 IR 6";
+    DcmSpecificCharacterSet converter;
+    return converter.selectCharacterSet(character_set.c_str()).good() &&
+           converter.convertString(stored.data(), stored.size(), utf8, is_person ? "^=" : "").good();
+}
+
 void check_put(const OFCondition& status, const DcmTagKey& tag) {
     if (status.bad()) throw SystemError("cannot set {}: {}", DcmTag(tag).getTagName(), status.text());
 }
@@ -112,11 +128,9 @@ std::string DicomItem::text(const DcmTagKey& tag) const {
     std::string stored = stored_text(tag);
     const auto beyond_ascii = [](unsigned char letter) { return letter > 127 || letter == '\x1b'; };
     if (std::ranges::none_of(stored, beyond_ascii)) return stored;
-    DcmSpecificCharacterSet converter;
-    OFString utf8;
-    if (converter.selectCharacterSet(*item_->getRootItem()).good() &&
-        converter.convertString(stored.data(), stored.size(), utf8, find(tag)->ident() == EVR_PN ? "^=" : "")
-            .good())
+    const std::string character_set =
+        DicomItem(*item_->getRootItem(), "").stored_text(DCM_SpecificCharacterSet);
+    if (OFString utf8; convert_to_utf8(stored, character_set, find(tag)->ident() == EVR_PN, utf8))
         return {utf8.c_str(), utf8.size()};
     std::ranges::replace_if(stored, beyond_ascii, '?');
     return stored;

@@ -75,6 +75,21 @@ TEST_CASE("structure names arrive in UTF-8") {
     CHECK(read_structure_set(stored.path).structures[1].name == "Rückenmark");
 }
 
+TEST_CASE("names in ISO 2022 sets are decoded") {
+    const auto [character_set, bytes, name] = GENERATE(table<std::string, std::string, std::string>(
+        {{"\\ISO 2022 IR 87", "\x1b$B;3ED\x1b(B 1", "山田 1"},
+         {"ISO 2022 IR 13\\ISO 2022 IR 87", "\x1b$B;3ED\x1b(JA", "山田A"},
+         {"\\ISO 2022 IR 87\\ISO 2022 IR 159", "\x1b$(Dl?\x1b(B", "鷗"},
+         {"\\ISO 2022 IR 58", "\x1b$)A\xCD\xF5", "王"},
+         {"ISO 2022 IR 6\\ISO 2022 IR 149", "\x1b$)C\xC8\xAB", "홍"},
+         {"ISO 2022 IR 100", "R\xFC", "Rü"}}));
+    const DicomFile file = DicomFile::create("1.2");
+    file.root().put(DCM_SpecificCharacterSet, character_set);
+    const DicomItem roi = file.root().append(DCM_StructureSetROISequence);
+    roi.put(DCM_ROIName, bytes);
+    CHECK(roi.text(DCM_ROIName) == name);
+}
+
 TEST_CASE("an override gives a stopping power, or is refused") {
     StoredStructures stored;
     const auto stopping_power = [&] {
