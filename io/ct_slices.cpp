@@ -7,6 +7,7 @@
 #include "core/dose_grid.hpp"
 #include "core/parallel.hpp"
 #include "io/slice_stack.hpp"
+#include "io/text.hpp"
 
 namespace braggtrace {
 namespace {
@@ -61,7 +62,8 @@ std::vector<CtSlice> read_slices(const DicomFile& file) {
                           read_ct_coding(image, group(DCM_PixelValueTransformationSequence), format),
                           read_image_axes(group(DCM_PlaneOrientationSequence), measures),
                           read_image_position(group(DCM_PlanePositionSequence)),
-                          measures.optional_number(DCM_SliceThickness).value_or(0)});
+                          measures.optional_number(DCM_SliceThickness).value_or(0),
+                          parse_number(image.text(DCM_InstanceNumber)).value_or(0)});
     }
     return slices;
 }
@@ -107,9 +109,23 @@ void push_slice(CtStack& stack, const CtSlice& slice, double height) {
     stack.heights.push_back(height);
 }
 
+/// Whether the slices bear the numbers of an even stack, so that a wide step skips some.
+bool is_numbered_by_height(const CtStack& stack) {
+    const double first = stack.slices.front().number;
+    const double per_mm =
+        (stack.slices.back().number - first) / (stack.heights.back() - stack.heights.front());
+    return per_mm != 0 &&
+           std::ranges::equal(stack.slices, stack.heights, [&](const CtSlice& slice, double height) {
+               return std::abs(first + per_mm * (height - stack.heights.front()) - slice.number) < 0.25;
+           });
+}
+
 /// A scan may change its spacing, and then keeps the new one for a while or has thicker slices to match. Lost
-/// slices leave one or two wide steps among narrow ones.
+/// slices leave one or two wide steps among narrow ones, or more if their numbers are missing too. A series
+/// that was thinned on purpose also skips numbers, but for long or up to its end.
 void check_no_gap(const CtStack& stack) {
+    constexpr int shortest_thinned_run = 10;
+    const bool skips_numbers = is_numbered_by_height(stack);
     const int steps = static_cast<int>(stack.heights.size()) - 1;
     const auto step = [&](int k) {
         return k < 0 || k >= steps ? 0 : stack.heights[k + 1] - stack.heights[k];
@@ -119,9 +135,11 @@ void check_no_gap(const CtStack& stack) {
         const double narrow = step(k) / 1.75;
         int first = k;
         int last = k;
-        while (step(first - 1) > narrow && last - first < 2) --first;
-        while (step(last + 1) > narrow && last - first < 2) ++last;
-        const bool stands_out = last - first < 2 && last - first + 1 < steps;
+        while (step(first - 1) > narrow && last - first < shortest_thinned_run) --first;
+        while (step(last + 1) > narrow && last - first < shortest_thinned_run) ++last;
+        const int run = last - first + 1;
+        const int shortest_run = skips_numbers && first > 0 && last < steps - 1 ? shortest_thinned_run : 3;
+        const bool stands_out = run < shortest_run && run < steps;
         const double thickness = std::max(stack.slices[k].thickness, stack.slices[k + 1].thickness);
         const bool is_covered = thickness > thinnest && step(k) <= 1.1 * thickness;
         if ((stands_out && !is_covered) || step(k) > max_slice_step)

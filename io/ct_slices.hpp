@@ -20,6 +20,8 @@ struct CtSlice {
     Eigen::Vector3d position;
     /// Nominal, in mm; 0 if not stated.
     double thickness = 0;
+    /// InstanceNumber; 0 if not stated.
+    double number = 0;
 };
 
 /// The slices of a series as one volume.

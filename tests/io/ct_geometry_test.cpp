@@ -119,6 +119,38 @@ TEST_CASE("missing slices are refused") {
     CHECK_THAT(refusal_of([&] { read_ct(folder.path()); }), contains_text("gap") && contains_text("ct_000"));
 }
 
+TEST_CASE("alternate slices that are lost are told from a wider spacing") {
+    const ScratchFolder folder;
+    std::vector<double> heights(30);
+    std::iota(heights.begin(), heights.end(), 0);
+    write_slices_at(heights, folder.path());
+    const auto lose = [&](int first, int last) {
+        for (int k = first; k <= last; k += 2) std::filesystem::remove(slice_file(folder.path(), k));
+    };
+    const auto refusal = [&] { return refusal_of([&] { read_ct(folder.path()); }); };
+    lose(5, 11);
+    CHECK_THAT(refusal(), contains_text("gap") && contains_text("ct_0005"));
+
+    SECTION("slices that are numbered without a break were scanned so") {
+        int number = 0;
+        for (const std::string& name : list_folder(folder.path()))
+            edit_dicom(folder / name,
+                       [&](const DicomItem& image) { image.put(DCM_InstanceNumber, ++number); });
+    }
+    SECTION("so were thicker ones") {
+        for (int k = 4; k <= 12; k += 2)
+            edit_dicom(slice_file(folder.path(), k),
+                       [](const DicomItem& image) { image.put(DCM_SliceThickness, 2); });
+    }
+    SECTION("a series may be thinned up to its end") {
+        lose(1, 3);
+    }
+    SECTION("or for long") {
+        lose(13, 23);
+    }
+    CHECK(refusal().empty());
+}
+
 TEST_CASE("a copy of a slice is harmless, but a second slice in its place is not") {
     const ScratchFolder folder;
     const Ct ct = numbered_ct();
