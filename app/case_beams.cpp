@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "app/descriptions.hpp"
@@ -57,18 +58,11 @@ std::set<int> named_beam_numbers(const Plan& plan, const std::vector<std::string
     return numbers;
 }
 
-std::set<int> fraction_groups_of(const Plan& plan) {
-    std::set<int> groups;
-    for (const Beam& beam : plan.beams) {
-        for (const Prescription& group : beam.prescriptions) groups.insert(group.fraction_group);
-    }
-    return groups;
-}
-
 void keep_fraction_group(Plan& plan, int number) {
-    const std::set<int> groups = fraction_groups_of(plan);
+    const auto groups = beams_by_group(plan.beams);
     if (!groups.contains(number)) {
-        throw InputError("--fraction-group is {}, but the groups are: {}", number, fmt::join(groups, ", "));
+        throw InputError("--fraction-group is {}, but the groups are: {}", number,
+                         fmt::join(std::views::keys(groups), ", "));
     }
     for (Beam& beam : plan.beams) {
         std::erase_if(beam.prescriptions,
@@ -155,20 +149,18 @@ void choose_beams(Case& loaded) {
     Plan& plan = loaded.plan;
     in_context(options.plan.string(), [&] {
         if (options.fraction_group) {
-            if (fraction_groups_of(plan).size() > 1) loaded.header.summation = "FRACTION";
+            if (beams_by_group(plan.beams).size() > 1) loaded.header.summation = "FRACTION";
             keep_fraction_group(plan, *options.fraction_group);
         }
         const std::set<int> numbers = named_beam_numbers(plan, options.beams);
         if (numbers.empty() || numbers.size() == plan.beams.size()) return;
         std::erase_if(plan.beams, [&](const Beam& beam) { return !numbers.contains(beam.number); });
         loaded.header.summation = "BEAM";
-        loaded.header.beam_numbers.assign(numbers.begin(), numbers.end());
     });
-    const std::set<int> groups = fraction_groups_of(plan);
-    if (!groups.empty()) loaded.header.fraction_group = *groups.begin();
+    const auto& groups = loaded.header.group_beams = beams_by_group(plan.beams);
     if (groups.size() > 1) {
-        loaded.notes.push_back(
-            fmt::format("The dose is the sum of fraction groups {}.", fmt::join(groups, ", ")));
+        loaded.notes.push_back(fmt::format("The dose is the sum of fraction groups {}.",
+                                           fmt::join(std::views::keys(groups), ", ")));
     }
     if (options.completion.fractions) make_way_for_user_fractions(plan);
 }

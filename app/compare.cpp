@@ -82,7 +82,7 @@ std::vector<std::string> reconcile(const Settings& settings, const ComparedDose&
         notes.emplace_back(
             "The doses have different frames of reference. Their coordinates were taken as they are.");
     }
-    if (wanted.beam_numbers != given.beam_numbers)
+    if (wanted.beam_numbers() != given.beam_numbers())
         notes.emplace_back("The doses are not for the same beams.");
     return notes;
 }

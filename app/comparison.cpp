@@ -142,7 +142,7 @@ std::optional<int> session_count(std::span<const Beam> beams, const DoseHeader& 
     for (const Beam& beam : beams) {
         for (const Prescription& group : beam.prescriptions) {
             in_any.insert(group.fractions);
-            if (group.fraction_group == header.fraction_group) in_group.insert(group.fractions);
+            if (header.group_beams.contains(group.fraction_group)) in_group.insert(group.fractions);
         }
     }
     const auto& counts = in_group.empty() ? in_any : in_group;

@@ -122,11 +122,9 @@ void set_up_patient(Case& loaded, Volume<std::int16_t> hu, const CalibrationFile
 }  // namespace
 
 DoseHeader Case::beam_header(std::size_t index) const {
-    const Beam& beam = plan.beams.at(index);
     DoseHeader result = header;
     result.summation = "BEAM";
-    result.fraction_group = beam.prescriptions.front().fraction_group;
-    result.beam_numbers = {beam.number};
+    result.group_beams = beams_by_group({&plan.beams.at(index), 1});
     return result;
 }
 

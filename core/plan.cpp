@@ -39,4 +39,12 @@ std::string Beam::label() const {
     return name.empty() ? fmt::format("beam {}", number) : fmt::format("beam {} \"{}\"", number, name);
 }
 
+std::map<int, std::set<int>> beams_by_group(std::span<const Beam> beams) {
+    std::map<int, std::set<int>> groups;
+    for (const Beam& beam : beams) {
+        for (const Prescription& group : beam.prescriptions) groups[group.fraction_group].insert(beam.number);
+    }
+    return groups;
+}
+
 }  // namespace braggtrace

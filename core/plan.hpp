@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -92,5 +95,8 @@ struct Plan {
     /// The treatment beams in order of number, without the set-up beams.
     std::vector<Beam> beams;
 };
+
+/// The beams' numbers, under the number of each fraction group that delivers them.
+std::map<int, std::set<int>> beams_by_group(std::span<const Beam> beams);
 
 }  // namespace braggtrace

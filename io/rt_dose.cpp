@@ -65,6 +65,13 @@ Volume<float> read_scaled_pixels(const DicomFile& file, const DoseFrames& frames
 
 }  // namespace
 
+std::set<int> DoseHeader::beam_numbers() const {
+    if (!summation.starts_with("BEAM")) return {};
+    std::set<int> numbers;
+    for (const auto& [group, beams] : group_beams) numbers.insert(beams.begin(), beams.end());
+    return numbers;
+}
+
 DoseHeader read_dose_header(const DicomFile& file) {
     const DicomItem dose = dose_dataset(file);
     DoseHeader header;
@@ -77,10 +84,13 @@ DoseHeader read_dose_header(const DicomFile& file) {
     const auto plan = dose.first_item(DCM_ReferencedRTPlanSequence);
     if (!plan) return header;
     header.plan_uid = plan->text(DCM_ReferencedSOPInstanceUID);
-    for (const DicomItem& group : plan->items(DCM_ReferencedFractionGroupSequence)) {
-        header.fraction_group = group.optional_integer(DCM_ReferencedFractionGroupNumber).value_or(1);
+    const std::vector<DicomItem> groups = plan->items(DCM_ReferencedFractionGroupSequence);
+    if (!groups.empty()) header.group_beams.clear();
+    for (const DicomItem& group : groups) {
+        std::set<int>& beams =
+            header.group_beams[group.optional_integer(DCM_ReferencedFractionGroupNumber).value_or(1)];
         for (const DicomItem& beam : group.items(DCM_ReferencedBeamSequence))
-            header.beam_numbers.push_back(beam.integer(DCM_ReferencedBeamNumber));
+            beams.insert(beam.integer(DCM_ReferencedBeamNumber));
     }
     return header;
 }

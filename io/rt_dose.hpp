@@ -1,9 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <set>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "core/volume.hpp"
 #include "io/study.hpp"
@@ -26,14 +27,14 @@ struct DoseHeader {
     std::string summation = "PLAN";
     /// SOP instance UID of the RT Ion Plan.
     std::string plan_uid;
-    /// For all summations but PLAN.
-    int fraction_group = 1;
-    /// For BEAM and BEAM_SESSION.
-    std::vector<int> beam_numbers;
+    /// The fraction groups, for all summations but PLAN, with each one's beams for BEAM and BEAM_SESSION.
+    std::map<int, std::set<int>> group_beams = {{1, {}}};
     /// DoseComment and SeriesDescription: ASCII, cut to 64 characters.
     std::string comment;
 
     bool is_one_fraction() const { return summation.ends_with("_SESSION"); }
+    /// Of all groups; none unless it is a dose of beams.
+    std::set<int> beam_numbers() const;
 };
 
 struct RtDose {

@@ -27,11 +27,14 @@ void put_plan_reference(const DicomItem& dose, const DoseHeader& header) {
     plan.put(DCM_ReferencedSOPClassUID, UID_RTIonPlanStorage);
     plan.put(DCM_ReferencedSOPInstanceUID, header.plan_uid);
     if (header.summation == "PLAN") return;
-    const DicomItem group = plan.append(DCM_ReferencedFractionGroupSequence);
-    group.put(DCM_ReferencedFractionGroupNumber, header.fraction_group);
-    if (!header.summation.starts_with("BEAM")) return;
-    for (const int number : header.beam_numbers)
-        group.append(DCM_ReferencedBeamSequence).put(DCM_ReferencedBeamNumber, number);
+    // The standard foresees one group. Naming only one of several would misstate what the dose holds.
+    for (const auto& [group_number, beams] : header.group_beams) {
+        const DicomItem group = plan.append(DCM_ReferencedFractionGroupSequence);
+        group.put(DCM_ReferencedFractionGroupNumber, group_number);
+        if (!header.summation.starts_with("BEAM")) continue;
+        for (const int number : beams)
+            group.append(DCM_ReferencedBeamSequence).put(DCM_ReferencedBeamNumber, number);
+    }
 }
 
 void put_dose_header(const DicomItem& dose, const DoseHeader& header) {

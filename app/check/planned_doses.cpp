@@ -26,12 +26,14 @@ struct DoseCandidate {
 
 /// The share of a beam's whole meterset that a dose holds.
 double share_held(const Beam& beam, const DoseHeader& header) {
-    const bool lists_beams = header.summation.starts_with("BEAM");
-    if (lists_beams && std::ranges::count(header.beam_numbers, beam.number) == 0) return 0;
-    const bool all_groups = header.summation.starts_with("PLAN");
+    const auto holds = [&](int group) {
+        if (header.summation.starts_with("PLAN")) return true;
+        return header.group_beams.contains(group) &&
+               (!header.summation.starts_with("BEAM") || header.group_beams.at(group).contains(beam.number));
+    };
     double held = 0;
     for (const Prescription& group : beam.prescriptions) {
-        if (all_groups || group.fraction_group == header.fraction_group) {
+        if (holds(group.fraction_group)) {
             held += group.meterset.value_or(0) * (header.is_one_fraction() ? 1 : group.fractions.value_or(0));
         }
     }
@@ -52,7 +54,7 @@ std::optional<DoseCandidate> as_candidate(const DicomFile& file, const Case& loa
     candidate.factor = std::abs(*largest - 1) < 1e-6 ? 1 : 1 / *largest;
 
     if (summation.starts_with("BEAM")) {
-        if (held != std::ssize(candidate.header.beam_numbers)) return std::nullopt;
+        if (held != std::ssize(candidate.header.beam_numbers())) return std::nullopt;
         if (held == 1 && shares.size() > 1) {
             candidate.beam = static_cast<int>(largest - shares.begin());
             return candidate;

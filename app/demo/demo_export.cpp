@@ -63,7 +63,7 @@ void export_demo_doses(const std::filesystem::path& folder, const Planner& plann
 
         DoseHeader of_beam = header;
         of_beam.summation = "BEAM";
-        of_beam.beam_numbers = {beam.number};
+        of_beam.group_beams = beams_by_group({&beam, 1});
         write_rt_dose(folder / fmt::format("planned_beam_{}.dcm", beam.number), dose.grid, dose.values,
                       of_beam);
     }

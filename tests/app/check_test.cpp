@@ -44,6 +44,24 @@ struct CheckedScene : Scene {
 
 }  // namespace
 
+TEST_CASE("a dose of beams names each fraction group that it holds, and check reads them") {
+    CheckedScene scene;
+    scene.plan.beams.push_back(one_spot_beam(3));
+    scene.plan.beams[0].prescriptions.push_back({2, 5, 4, {}, {}, ""});
+    scene.plan.beams[1].prescriptions[0].fraction_group = 2;
+    REQUIRE(run_braggtrace(scene.arguments({"--beams", "1", "2", "--per-beam"})).exit_code == 0);
+    using Groups = std::map<int, std::set<int>>;
+    const auto groups_of = [&](const char* name) {
+        return read_rt_dose(scene.folder / "out" / name).header.group_beams;
+    };
+    CHECK(groups_of("dose.dcm") == Groups{{1, {1}}, {2, {1, 2}}});
+    CHECK(groups_of("dose_beam_1.dcm") == Groups{{1, {1}}, {2, {1}}});
+    CHECK(groups_of("dose_beam_2.dcm") == Groups{{2, {2}}});
+
+    scene.export_dose("beam", {"--beams", "1"}, 1);
+    CHECK_THAT(scene.check()["doses"][0]["high_dose_difference_percent"].get<double>(), WithinAbs(0, 0.01));
+}
+
 TEST_CASE("check compares the total and each beam, on the planning system's grid") {
     CheckedScene scene;
     scene.export_dose("total", {"--grid", "2.5"}, 1.1,

@@ -175,8 +175,8 @@ TEST_CASE("A bolus needs its material, and counts only for the beams that name i
 TEST_CASE("Beams are chosen by name or number, and machines are bound by name") {
     Scene scene;
     scene.plan.beams = {test::one_spot_beam(1), test::one_spot_beam(2), test::one_spot_beam(3)};
-    CHECK(scene.load({"--beams", "field 3", "1"}).header.beam_numbers == std::vector{1, 3});
-    CHECK(scene.load({"--beams", "Field 2,Field 3"}).header.beam_numbers == std::vector{2, 3});
+    CHECK(scene.load({"--beams", "field 3", "1"}).header.beam_numbers() == std::set{1, 3});
+    CHECK(scene.load({"--beams", "Field 2,Field 3"}).header.beam_numbers() == std::set{2, 3});
     CHECK(scene.load({"--beams", "1,2,3"}).header.summation == "PLAN");
     CHECK_THAT(scene.refusal({"--beams", "4"}), contains_text("beam 3 \"Field 3\""));
 

@@ -36,7 +36,7 @@ TEST_CASE("dose writes its results, and leaves none of an earlier run's") {
     const RtDose beam = read_rt_dose(out / "dose_beam_5.dcm");
     CHECK(total.header.plan_uid == scene.plan.instance_uid);
     CHECK(total.header.study.patient_name == scene.ct.study.patient_name);
-    CHECK(beam.header.beam_numbers == std::vector{5});
+    CHECK(beam.header.beam_numbers() == std::set{5});
     CHECK(maximum(total.gray) == Approx(2 * maximum(beam.gray)).epsilon(1e-3));
     const Json record = Json::parse(test::read_file(out / "run.json"));
     CHECK(record["backend"] == "cpu");

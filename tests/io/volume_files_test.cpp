@@ -77,7 +77,7 @@ TEST_CASE("an RT Dose is valid, and keeps names and references") {
     header.study.patient_name = "Yamada^Tarou=\x1b$B;3ED\x1b(B^\x1b$BB@O:\x1b(B";
     header.plan_uid = new_uid();
     header.summation = GENERATE("PLAN", "BEAM");
-    if (header.summation == "BEAM") header.beam_numbers = {0, 3};
+    if (header.summation == "BEAM") header.group_beams = {{2, {0, 3}}};
     header.type = DoseType::effective;
     const float gray = GENERATE(0.f, 2e-8f);
     const Volume<float> dose(numbered_ct().hu.grid, gray);
@@ -89,7 +89,7 @@ TEST_CASE("an RT Dose is valid, and keeps names and references") {
     CHECK(read.header.study.patient_name == header.study.patient_name);
     CHECK(read.header.study.character_set == header.study.character_set);
     CHECK(read.header.plan_uid == header.plan_uid);
-    CHECK(read.header.beam_numbers == header.beam_numbers);
+    CHECK(read.header.group_beams == header.group_beams);
     CHECK(read.header.type == DoseType::effective);
     CHECK_THAT(run({"dciodvfy", folder / "dose.dcm"}).errors,
                contains_text("RTDose") && !contains_text("Error"));
