@@ -38,7 +38,10 @@ Json robust_json(const RobustCase& robust, const Robustness& result) {
 }  // namespace
 
 RobustCase load_robust_case(const Settings& settings) {
-    RobustCase robust{{}, read_output_options(settings), read_scenarios(settings)};
+    // Not in braces: GCC 12 destroys a nested aggregate twice if a later initialiser throws.
+    RobustCase robust;
+    robust.output = read_output_options(settings);
+    robust.scenarios = read_scenarios(settings);
     robust.loaded = load_case(read_case_options(settings), StructureChoice::all);
     check_output_format(robust.loaded, robust.output);
     sort_for_report(robust.loaded.structures);

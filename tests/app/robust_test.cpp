@@ -22,6 +22,14 @@ Outcome run_on_scene(const std::string& command, const Scene& scene,
 
 }  // namespace
 
+TEST_CASE("robust refuses a bad option as bad input") {
+    std::vector<std::string> words = Scene().arguments({"--range", "0.035"});
+    words.insert(words.begin(), "robust");
+    const Outcome outcome = run_braggtrace(words);
+    CHECK(outcome.exit_code == 2);
+    CHECK_THAT(outcome.errors, contains_text("write 3.5"));
+}
+
 TEST_CASE("The usual scenarios have shifts of one length, and none is there twice") {
     for (const auto& [list, count, shifted] : {std::tuple(usual_21_scenarios(3, 3.5), 21, 18),
                                                {usual_28_scenarios(3, 3.5), 28, 28},
