@@ -65,11 +65,20 @@ bool is_among(const fs::path& file, const std::vector<fs::path>& inputs) {
            });
 }
 
-/// Every volume and report that the program writes names it near its start.
-bool bears_our_mark(const fs::path& file) {
+std::string start_of(const fs::path& file) {
     std::string start(4096, '\0');
     std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-    return start.find("braggtrace") != std::string::npos;
+    return start;
+}
+
+/// Every volume and report that the program writes names it near its start.
+bool bears_our_mark(const fs::path& file) {
+    return start_of(file).find("braggtrace") != std::string::npos;
+}
+
+bool is_foreign_dicom(const fs::path& file) {
+    constexpr std::size_t preamble = 128;
+    return fs::is_regular_file(file) && start_of(file).substr(preamble, 4) == "DICM" && !bears_our_mark(file);
 }
 
 /// A planning system's own `dose.dcm` is no earlier result. Tables bear no mark, and go with their report.
@@ -126,6 +135,11 @@ fs::path OutputFolder::stage(const std::string& name) {
     if (is_among(target, inputs_))
         throw InputError("{}: the result would overwrite this input; give -o another folder",
                          target.string());
+    if (is_foreign_dicom(target))
+        throw InputError(
+            "{}: the result would overwrite this file of another program; give -o another folder, or remove "
+            "it",
+            target.string());
     if (fs::is_directory(target))
         throw InputError("{}: a folder is in the result's way; give -o another folder", target.string());
     if (staging_.empty()) {

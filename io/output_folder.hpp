@@ -18,7 +18,8 @@ class OutputFolder {
     OutputFolder(const OutputFolder&) = delete;
     OutputFolder& operator=(const OutputFolder&) = delete;
 
-    /// Where to write the result `name`. Throws InputError if it would replace an input.
+    /// Where to write the result `name`. Throws InputError if it would replace an input, or another program's
+    /// DICOM file.
     std::filesystem::path stage(const std::string& name);
     void write_text(const std::string& name, std::string_view text);
     const std::vector<std::string>& staged_names() const { return names_; }

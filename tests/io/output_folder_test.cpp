@@ -73,6 +73,15 @@ TEST_CASE("no run overwrites or removes an input") {
     CHECK(read_file(folder / "out/dose.dcm") == before);
 }
 
+TEST_CASE("no run overwrites a planning system's dose") {
+    const ScratchFolder folder;
+    write_uniform_results(folder.path(), {"dose.dcm"}, 1);
+    edit_dicom(folder / "dose.dcm", [](const DicomItem& file) { file.put(DCM_Manufacturer, "Another"); });
+    CHECK_THAT(refusal_of([&] { write_uniform_results(folder.path(), {"dose.dcm"}, 2); }),
+               contains_text("another program"));
+    CHECK(read_rt_dose(folder / "dose.dcm").gray.values.front() == Approx(1));
+}
+
 TEST_CASE("a full disk leaves the earlier result as it was") {
     const std::string name = GENERATE("dose.dcm", "dose.mha", "dose.nrrd", "dose.nii");
     const ScratchFolder folder;
