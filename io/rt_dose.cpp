@@ -84,9 +84,7 @@ DoseHeader read_dose_header(const DicomFile& file) {
     const auto plan = dose.first_item(DCM_ReferencedRTPlanSequence);
     if (!plan) return header;
     header.plan_uid = plan->text(DCM_ReferencedSOPInstanceUID);
-    const std::vector<DicomItem> groups = plan->items(DCM_ReferencedFractionGroupSequence);
-    if (!groups.empty()) header.group_beams.clear();
-    for (const DicomItem& group : groups) {
+    for (const DicomItem& group : plan->items(DCM_ReferencedFractionGroupSequence)) {
         std::set<int>& beams =
             header.group_beams[group.optional_integer(DCM_ReferencedFractionGroupNumber).value_or(1)];
         for (const DicomItem& beam : group.items(DCM_ReferencedBeamSequence))

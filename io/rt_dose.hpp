@@ -28,7 +28,8 @@ struct DoseHeader {
     /// SOP instance UID of the RT Ion Plan.
     std::string plan_uid;
     /// The fraction groups, for all summations but PLAN, with each one's beams for BEAM and BEAM_SESSION.
-    std::map<int, std::set<int>> group_beams = {{1, {}}};
+    /// Empty if the file names none.
+    std::map<int, std::set<int>> group_beams;
     /// DoseComment and SeriesDescription: ASCII, cut to 64 characters.
     std::string comment;
 

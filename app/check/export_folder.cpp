@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 
 #include "io/file_choice.hpp"
 #include "io/output_folder.hpp"
@@ -71,6 +72,20 @@ void refuse_damaged(const Folder& folder) {
         if (sop_class == UID_RTDoseStorage || sop_class == UID_RTIonPlanStorage)
             throw InputError("{}", file.problem());
     }
+}
+
+/// For a plan that states none: that of the structure set that it names, or else the one of its study's CT.
+std::string implied_frame_of_reference(const Folder& folder, const Plan& plan, const fs::path& plan_path) {
+    for (const DicomFile& set : folder.structure_sets) {
+        if (instance_uid(set) == plan.structure_set_uid) return frame_of_reference_of(set);
+    }
+    const auto study_of = [](const DicomFile& file) { return file.root().text(DCM_StudyInstanceUID); };
+    const std::string study = study_of(DicomFile::load(plan_path));
+    std::set<std::string> frames;
+    for (const CtSeries& series : folder.ct_series) {
+        if (study_of(series.files.front()) == study) frames.insert(series.frame_of_reference);
+    }
+    return frames.size() == 1 ? *frames.begin() : "";
 }
 
 /// Sets the CT and the structure set.
@@ -142,7 +157,9 @@ ExportFolder search_export(const fs::path& path, CaseOptions options, const std:
     prefer(folder.plans, [](const DicomFile& file) { return file.sop_class_uid() == UID_RTIonPlanStorage; });
     drop_copies(folder.plans);
     options.plan = choose_plan(folder, options.plan, plan_choice);
-    const Plan plan = read_plan(options.plan);
+    Plan plan = read_plan(options.plan);
+    if (plan.frame_of_reference_uid.empty())
+        plan.frame_of_reference_uid = implied_frame_of_reference(folder, plan, options.plan);
     choose_anatomy(folder, plan, options);
 
     ExportFolder found{std::move(options), {}, {}};

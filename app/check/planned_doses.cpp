@@ -27,7 +27,7 @@ struct DoseCandidate {
 /// The share of a beam's whole meterset that a dose holds.
 double share_held(const Beam& beam, const DoseHeader& header) {
     const auto holds = [&](int group) {
-        if (header.summation.starts_with("PLAN")) return true;
+        if (header.summation.starts_with("PLAN") || header.group_beams.empty()) return true;
         return header.group_beams.contains(group) &&
                (!header.summation.starts_with("BEAM") || header.group_beams.at(group).contains(beam.number));
     };

@@ -62,6 +62,25 @@ TEST_CASE("a dose of beams names each fraction group that it holds, and check re
     CHECK_THAT(scene.check()["doses"][0]["high_dose_difference_percent"].get<double>(), WithinAbs(0, 0.01));
 }
 
+TEST_CASE("check finds the dose although references are left out") {
+    CheckedScene scene;
+    for (Beam& beam : scene.plan.beams) beam.prescriptions[0].fraction_group = 2;
+    scene.export_dose("total", {}, 1.2, [](DoseHeader& header) {
+        header.summation = "FRACTION";
+        header.group_beams.clear();
+    });
+    const bool names_structures = GENERATE(true, false);
+    scene.edit_plan = [=](const DicomItem& plan) {
+        plan.remove(DCM_FrameOfReferenceUID);
+        if (!names_structures) plan.remove(DCM_ReferencedStructureSetSequence);
+    };
+    Json report = scene.check();
+    CHECK(report["verdict"] == "fail");
+    CHECK(report["structures"].size() == 1);
+    CHECK_THAT(report["doses"][0]["high_dose_difference_percent"].get<double>(),
+               WithinAbs(100 / 1.2 - 100, 0.01));
+}
+
 TEST_CASE("check compares the total and each beam, on the planning system's grid") {
     CheckedScene scene;
     scene.export_dose("total", {"--grid", "2.5"}, 1.1,
