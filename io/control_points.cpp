@@ -13,6 +13,8 @@
 namespace braggtrace {
 namespace {
 
+constexpr double pose_tolerance = 0.01;  // degrees or mm
+
 /// The range shifters of a beam. A setting holds until a control point changes it.
 class ShifterSettings {
   public:
@@ -77,7 +79,6 @@ class ShifterSettings {
 /// The value that the control points agree on. A beam in which it changes is marked as moving.
 std::optional<double> steady_value(std::span<const DicomItem> points, const DcmTagKey& tag, bool is_angle,
                                    Beam& beam) {
-    constexpr double tolerance = 0.01;  // degrees or mm
     const double limit = is_angle ? 720 : max_room_coordinate;
     std::optional<double> first;
     for (const DicomItem& point : points) {
@@ -85,7 +86,7 @@ std::optional<double> steady_value(std::span<const DicomItem> points, const DcmT
         if (!value) continue;
         if (!first) first = value;
         const double change = is_angle ? std::remainder(*value - *first, 360) : *value - *first;
-        if (std::abs(change) > tolerance) {
+        if (std::abs(change) > pose_tolerance) {
             beam.mark_unsupported(fmt::format("is an arc or moves ({} changes)", DcmTag(tag).getTagName()));
         }
     }
@@ -101,7 +102,7 @@ void read_beam_pose(std::span<const DicomItem> points, Beam& beam) {
     beam.angles = {gantry.value_or(0), angle(DCM_BeamLimitingDeviceAngle).value_or(0), couch.value_or(0),
                    angle(DCM_TableTopPitchAngle).value_or(0), angle(DCM_TableTopRollAngle).value_or(0)};
     for (const DcmTagKey& tag : {DCM_GantryPitchAngle, DCM_TableTopEccentricAngle, DCM_HeadFixationAngle}) {
-        if (std::remainder(angle(tag).value_or(0), 360) != 0) {
+        if (std::abs(std::remainder(angle(tag).value_or(0), 360)) > pose_tolerance) {
             beam.mark_unsupported(fmt::format("has a {} other than 0", DcmTag(tag).getTagName()));
         }
     }
@@ -112,7 +113,7 @@ void read_beam_pose(std::span<const DicomItem> points, Beam& beam) {
     for (const DicomItem& point : points) {
         const auto isocentre = optional_point(point, DCM_IsocenterPosition);
         if (!beam.isocentre) beam.isocentre = isocentre;
-        if (isocentre && (*isocentre - *beam.isocentre).norm() > 0.01) {
+        if (isocentre && (*isocentre - *beam.isocentre).norm() > pose_tolerance) {
             beam.mark_unsupported("moves (IsocenterPosition changes)");
         }
     }

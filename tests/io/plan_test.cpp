@@ -86,6 +86,11 @@ TEST_CASE("A beam's protons follow from its meterset and fractions") {
         scene.beam().prescriptions[0].meterset = 3e9;
         expected = 6e9;
     }
+    SECTION("rounding in an angle that must be zero does not count") {
+        scene.edit_plan = [](const DicomItem& plan) {
+            control_point(plan, 0).put(DCM_GantryPitchAngle, 1e-14);
+        };
+    }
     SECTION("fraction groups add up, or one is chosen") {
         scene.beam().prescriptions.push_back({2, 5, 4, {}, {}, ""});
         CHECK(total_protons(scene.load().fields[0]) == Approx(40 * protons_per_mu_at_100));
