@@ -52,6 +52,11 @@ void settle_boluses(Case& loaded, const std::set<int>& plan_boluses) {
         }
         bolus->type = "BOLUS";
     }
+    for (const Structure& structure : loaded.structures) {
+        if (structure.type != "BOLUS" || plan_boluses.contains(structure.number)) continue;
+        loaded.notes.push_back(
+            fmt::format("No beam names the bolus \"{}\", so it counts for all.", structure.name));
+    }
     if (loaded.options.other_ct) return;
     std::erase_if(loaded.structures, [&](const Structure& structure) {
         return plan_boluses.contains(structure.number) && std::ranges::count(used, structure.number) == 0;

@@ -170,6 +170,8 @@ TEST_CASE("A bolus needs its material, and counts only for the beams that name i
     CHECK_THAT(scene.refusal(), contains_text("--beams"));
     CHECK(scene.load({"--beams", "1"}).overrides.size() == 1);
     CHECK(scene.load({"--beams", "2"}).overrides.empty());
+    scene.beam().bolus_rois.clear();
+    CHECK_THAT(scene.load().notes.back(), contains_text("No beam names the bolus"));
 }
 
 TEST_CASE("Beams are chosen by name or number, and machines are bound by name") {
