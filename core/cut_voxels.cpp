@@ -20,8 +20,8 @@ Eigen::Vector3d probe_offset(int probe) {
 }
 
 /// The probes that lie in a structure, for each voxel of a single slice. Empty if none does.
-std::vector<ProbeMask> probes_inside(const Structure& structure, const Grid& slice) {
-    std::vector<ProbeMask> masks;
+void find_probes_inside(const Structure& structure, const Grid& slice, std::vector<ProbeMask>& masks) {
+    masks.clear();
     for (int probe = 0; probe < probe_count; ++probe) {
         const Grid moved{slice.size, slice.patient_from_index() * probe_offset(probe), slice.steps};
         const auto bit = static_cast<ProbeMask>(1 << probe);
@@ -32,7 +32,10 @@ std::vector<ProbeMask> probes_inside(const Structure& structure, const Grid& sli
                 mask |= bit;
         }
     }
-    return masks;
+}
+
+bool is_cut(ProbeMask mask) {
+    return static_cast<ProbeMask>(mask - 1) < all_probes - 1;
 }
 
 /// Twice the volume over the area of its walls, mm. For a shell or a plate, that is its thickness.
@@ -51,15 +54,19 @@ bool counts_by_share(const Structure& structure, const Grid& grid) {
     return !structure.is_external() && wall_thickness(structure) < 2 * grid.steps.col(0).norm();
 }
 
-/// The structures of one slice, probe by probe.
+/// The structures of one slice, probe by probe. A thread can hold one at a time.
 class ProbedSlice {
   public:
     ProbedSlice(std::span<const Structure> structures, const Grid& slice)
         : has_external_(std::ranges::any_of(structures, &Structure::is_external)) {
+        // Fresh memory for each slice would cost more in page faults than all the rest.
+        static thread_local std::vector<std::vector<ProbeMask>> storage;
         for (const Structure& structure : structures) {
             if (!structure.changes_dose()) continue;
-            std::vector<ProbeMask> masks = probes_inside(structure, slice);
-            if (!masks.empty()) masks_.emplace(&structure, std::move(masks));
+            if (storage.size() == masks_.size()) storage.emplace_back();
+            std::vector<ProbeMask>& masks = storage[masks_.size()];
+            find_probes_inside(structure, slice, masks);
+            if (!masks.empty()) masks_.emplace(&structure, masks);
         }
     }
 
@@ -80,15 +87,22 @@ class ProbedSlice {
         std::vector<std::size_t> voxels;
         for (const Structure* structure : cutting) {
             const std::span<const ProbeMask> masks = masks_of(structure);
-            for (std::size_t voxel = 0; voxel < masks.size(); ++voxel)
-                if (masks[voxel] != 0 && masks[voxel] != all_probes) voxels.push_back(voxel);
+            // Few voxels are cut, and the test of a whole block vectorises.
+            constexpr std::size_t block = 64;
+            for (std::size_t start = 0; start < masks.size(); start += block) {
+                const std::size_t end = std::min(start + block, masks.size());
+                ProbeMask count = 0;
+                for (std::size_t voxel = start; voxel < end; ++voxel) count += is_cut(masks[voxel]) ? 1 : 0;
+                for (std::size_t voxel = start; count > 0 && voxel < end; ++voxel)
+                    if (is_cut(masks[voxel])) voxels.push_back(voxel);
+            }
         }
         return voxels;
     }
 
   private:
     bool has_external_;
-    std::map<const Structure*, std::vector<ProbeMask>> masks_;
+    std::map<const Structure*, std::span<const ProbeMask>> masks_;
 };
 
 double share_of(unsigned probes) {

@@ -23,9 +23,7 @@ Outcome run_on_scene(const std::string& command, const Scene& scene,
 }  // namespace
 
 TEST_CASE("robust refuses a bad option as bad input") {
-    std::vector<std::string> words = Scene().arguments({"--range", "0.035"});
-    words.insert(words.begin(), "robust");
-    const Outcome outcome = run_braggtrace(words);
+    const Outcome outcome = run_on_scene("robust", Scene(), {"--range", "0.035"});
     CHECK(outcome.exit_code == 2);
     CHECK_THAT(outcome.errors, contains_text("write 3.5"));
 }
