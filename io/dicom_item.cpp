@@ -84,7 +84,7 @@ bool convert_to_utf8(const std::string& stored, std::string character_set, bool 
     // DCMTK takes an ISO 2022 term only in a list, though scanners write one alone.
     if (character_set.starts_with("ISO 2022")) character_set += "\\ISO 2022 IR 6";
     DcmSpecificCharacterSet converter;
-    return converter.selectCharacterSet(character_set.c_str()).good() &&
+    return converter.selectCharacterSet(character_set).good() &&
            converter.convertString(stored.data(), stored.size(), utf8, is_person ? "^=" : "").good();
 }
 
