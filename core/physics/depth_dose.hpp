@@ -6,6 +6,7 @@ namespace braggtrace {
 
 /// What a pass through the pipeline carries. LET is their quotient on the dose grid.
 enum class Quantity { dose, dose_times_let };
+inline constexpr int max_quantities = 2;
 
 /// Entries of a layer's tables, evenly spaced from depth 0 to its reach: five or more to the peak's sigma.
 inline constexpr int depth_bins = 512;

@@ -115,53 +115,45 @@ class CpuEngine final : public Engine {
         });
         end_stage("tables");
 
-        std::size_t deposits = 0;
-        for (const Fan& fan : schedule.fans)
-            deposits = std::max(deposits, fan.deposit_arrays() * fan.cells());
         for_each_slice(grid, [&](std::size_t first, std::size_t end) {
             std::fill(&result[first], result.data() + end, 0.0f);
         });
         end_stage("clear");
-        return {tables, room_for(memory.deposits, deposits), result.data()};
+        std::size_t deposits = 0;
+        for (const Fan& fan : schedule.fans)
+            deposits = std::max(deposits, fan.deposit_arrays() * fan.cells());
+        return {tables, room_for(memory.deposits, deposits), nullptr, result.data()};
     }
 
-    void add_fan(const JobView& view, Fan fan, const Grid& grid, std::span<const cpu::Channel> channels) {
-        const std::size_t traced = fan.cells() + fan.geometry.rays();
+    void add_fan(const JobView& view, Fan fan, const Grid& grid, std::span<cpu::Channel> channels) {
+        // The fan's doses take the place of the trace, once that has served its purpose.
         float* memory =
-            room_for(trace_, std::max(3 * traced + fan.cell(0, fan.geometry.nodes()),
-                                      static_cast<std::size_t>(fan.window.rays()) * fan.geometry.planes()));
-        const TraceArrays trace{memory, memory + traced, memory + 2 * traced, memory + 3 * traced};
+            room_for(trace_, std::max(TraceArrays::floats(fan), channels.size() * fan.window_cells()));
+        for (std::size_t i = 0; i < channels.size(); ++i)
+            channels[i].fan_dose = memory + i * fan.window_cells();
+        const TraceArrays trace = TraceArrays::within(memory, fan);
         fan.geometry.intervals = trace_until_spent(view, fan, trace);
         end_stage(stage_name(fan, "trace"));
 
-        const FanGeometry& geometry = fan.geometry;
-        float* spreads = room_for(spreads_, static_cast<std::size_t>(fan.sources) * geometry.nodes());
-        std::vector<float> least_depths(geometry.nodes());
-        for (int node = 0; node < geometry.nodes(); ++node)
-            least_depths[node] =
-                Eigen::ArrayXf::Map(trace.depth + fan.cell(0, node * planes_per_interval), geometry.rays())
-                    .minCoeff();
-        parallel_for(fan.sources, [&](int source) {
-            cpu::spread_source(view, fan, trace, least_depths, source, spreads);
-        });
+        const float* spreads = spread_sources(view, fan, trace);
         end_stage(stage_name(fan, "spread"));
-        const std::vector<cpu::TileSpan> spans = share_out_tiles(geometry);
+
+        const std::vector<cpu::TileSpan> spans = share_out_tiles(fan.geometry);
         parallel_for(static_cast<int>(spans.size()), [&](int index) {
             cpu::deposit_tile(view, fan, trace, spreads, spans[index], channels);
         });
         end_stage(stage_name(fan, "deposit"));
 
-        float* fan_dose = memory;  // The trace has served its purpose.
-        for (const cpu::Channel& channel : channels) {
-            parallel_for(geometry.planes(), [&](int plane) {
-                cpu::superpose_plane(*view.ladder, fan, plane, channel.deposits, fan_dose);
-            });
-            end_stage(stage_name(fan, "superposition"));
-            parallel_for(grid.size.z(), [&](int slice) {
-                cpu::transfer_slice(fan, fan_dose, grid.size.x(), grid.size.y(), slice, channel.grid_dose);
-            });
-            end_stage(stage_name(fan, "transfer"));
-        }
+        parallel_for(fan.geometry.planes(), [&](int plane) {
+            for (const cpu::Channel& channel : channels)
+                cpu::superpose_plane(*view.ladder, fan, plane, channel.deposits, channel.fan_dose);
+        });
+        end_stage(stage_name(fan, "superposition"));
+
+        parallel_for(grid.size.z(), [&](int slice) {
+            cpu::transfer_slice(fan, grid.size.x(), grid.size.y(), slice, channels);
+        });
+        end_stage(stage_name(fan, "transfer"));
     }
 
     /// Returns the intervals traced. No dose lies in the last of them, unless the fan ends first.
@@ -179,6 +171,20 @@ class CpuEngine final : public Engine {
         return interval;
     }
 
+    const float* spread_sources(const JobView& view, const Fan& fan, const TraceArrays& trace) {
+        const FanGeometry& geometry = fan.geometry;
+        std::vector<float> least_depths(geometry.nodes());
+        for (int node = 0; node < geometry.nodes(); ++node)
+            least_depths[node] =
+                Eigen::ArrayXf::Map(trace.depth + fan.cell(0, node * planes_per_interval), geometry.rays())
+                    .minCoeff();
+        float* spreads = room_for(spreads_, static_cast<std::size_t>(fan.sources) * geometry.nodes());
+        parallel_for(fan.sources, [&](int source) {
+            cpu::spread_source(view, fan, trace, least_depths, source, spreads);
+        });
+        return spreads;
+    }
+
     void end_stage(std::string_view name) {
         if (stages_ == nullptr) return;
         const auto start = std::exchange(stage_start_, std::chrono::steady_clock::now());
@@ -186,7 +192,7 @@ class CpuEngine final : public Engine {
                        std::chrono::duration<double, std::milli>(stage_start_ - start).count());
     }
 
-    std::array<ChannelMemory, 2> channel_memory_;
+    std::array<ChannelMemory, max_quantities> channel_memory_;
     std::vector<RayTracer> tracers_;
     Buffer<float> trace_;
     Buffer<float> spreads_;
@@ -199,25 +205,6 @@ class CpuEngine final : public Engine {
 
 std::unique_ptr<Engine> make_cpu_engine() {
     return std::make_unique<CpuEngine>();
-}
-
-double estimate_cpu_seconds(const DoseJob& job) {
-    // Seconds of one thread, from the stage times of the benchmark set (docs/performance.md).
-    constexpr double per_cell = 22e-9;
-    constexpr double per_cell_and_source = 0.4e-9;
-    constexpr double per_spot_and_node = 60e-9;
-    constexpr double per_voxel = 1.5e-9;
-    const Schedule schedule(job);
-    double seconds = 0;
-    for (const Fan& fan : schedule.fans) {
-        seconds += static_cast<double>(fan.cells()) * (per_cell + per_cell_and_source * fan.sources) +
-                   static_cast<double>(job.grid.voxel_count()) * per_voxel;
-        for (const Source& source : std::span(schedule.sources).subspan(fan.first_source, fan.sources))
-            seconds += per_spot_and_node * source.spots * fan.geometry.nodes();
-    }
-    // Small jobs have few tiles, and gain little from more threads than this.
-    constexpr int most_useful_threads = 10;
-    return seconds / std::min(thread_count(), most_useful_threads);
 }
 
 }  // namespace braggtrace

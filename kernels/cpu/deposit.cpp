@@ -41,7 +41,7 @@ struct TileInterval {
 };
 
 /// A row of a tile on all planes of an interval.
-template <int lanes>
+template <int lanes, int quantities>
 class CoreRow {
   public:
     CoreRow(const TileInterval& at, int row) : at_(at), row_(row) {
@@ -53,7 +53,7 @@ class CoreRow {
         }
     }
 
-    void add(std::size_t index, const float* tables) {
+    void add(std::size_t index, std::span<const Channel> channels) {
         const Source source = at_.source(index);
         const FluenceTile::Row& upstream = at_.upstream[index][row_];
         const FluenceTile::Row& downstream = at_.downstream[index][row_];
@@ -68,25 +68,31 @@ class CoreRow {
                 fractions[planes][i] = bin.fraction;
             }
         }
-        alignas(64) FloatPair entries[planes_per_interval][lanes];
-        for (int plane = 0; plane < planes; ++plane)
-            gather_pairs(tables + source.layer * depth_bins, bins[plane], lanes, entries[plane]);
+        alignas(64) FloatPair entries[quantities][planes_per_interval][lanes];
+        for (int q = 0; q < quantities; ++q)
+            for (int plane = 0; plane < planes; ++plane)
+                gather_pairs(channels[q].tables.core + source.layer * depth_bins, bins[plane], lanes,
+                             entries[q][plane]);
 
         const FloatPair spreads{at_.spread(index, at_.interval), at_.spread(index, at_.interval + 1)};
         for (int plane = 0; plane < planes; ++plane) {
             for (int i = 0; i < lanes; ++i) {
-                const float dose = mix(upstream.fluence[i], downstream.fluence[i], node_fraction(plane)) *
-                                   entries[plane][i].at(fractions[plane][i]);
-                const CoreSums terms = CoreSums::of(source, depth_[plane][i], lever_depth_[plane][i], dose,
-                                                    spreads.at(node_fraction(plane)));
-                dose_[plane][i] += terms.dose;
-                scattering_[plane][i] += terms.dose_times_scattering;
-                spread_[plane][i] += terms.dose_times_spread;
+                const float fluence = mix(upstream.fluence[i], downstream.fluence[i], node_fraction(plane));
+#pragma GCC unroll 2
+                for (int q = 0; q < quantities; ++q) {
+                    const CoreSums terms =
+                        CoreSums::of(source, depth_[plane][i], lever_depth_[plane][i],
+                                     fluence * entries[q][plane][i].at(fractions[plane][i]),
+                                     spreads.at(node_fraction(plane)));
+                    dose_[q][plane][i] += terms.dose;
+                    scattering_[q][plane][i] += terms.dose_times_scattering;
+                    spread_[q][plane][i] += terms.dose_times_spread;
+                }
             }
         }
     }
 
-    void store(float* deposits) const {
+    void store(int q, float* deposits) const {
         const FanGeometry& geometry = at_.fan.geometry;
         for (int plane = 0; plane < planes_per_interval; ++plane) {
             const std::size_t first = at_.first_cell(row_, at_.first_plane() + plane);
@@ -97,8 +103,8 @@ class CoreRow {
             const int columns = at_.columns;
             for (int i = 0; i < columns; ++i) {
                 const Deposit deposit =
-                    CoreSums{dose_[plane][i], scattering_[plane][i], spread_[plane][i]}.deposit(levers[i],
-                                                                                                cell_area);
+                    CoreSums{dose_[q][plane][i], scattering_[q][plane][i], spread_[q][plane][i]}.deposit(
+                        levers[i], cell_area);
                 doses[i] = deposit.dose;
                 variances[i] = deposit.variance;
             }
@@ -108,21 +114,20 @@ class CoreRow {
   private:
     alignas(64) float depth_[planes_per_interval][lanes] = {};
     alignas(64) float lever_depth_[planes_per_interval][lanes] = {};
-    alignas(64) float dose_[planes_per_interval][lanes] = {};
-    alignas(64) float scattering_[planes_per_interval][lanes] = {};
-    alignas(64) float spread_[planes_per_interval][lanes] = {};
+    alignas(64) float dose_[quantities][planes_per_interval][lanes] = {};
+    alignas(64) float scattering_[quantities][planes_per_interval][lanes] = {};
+    alignas(64) float spread_[quantities][planes_per_interval][lanes] = {};
     float least_depth_[planes_per_interval] = {};
     const TileInterval& at_;
     int row_;
 };
 
-template <int lanes>
-void deposit_core_row(const TileInterval& at, int row, const Channel& channel) {
-    CoreRow<lanes> sums(at, row);
+template <int lanes, int quantities>
+void deposit_core_row(const TileInterval& at, int row, std::span<const Channel> channels) {
+    CoreRow<lanes, quantities> sums(at, row);
     for (std::size_t index = 0; index < at.upstream.size(); ++index)
-        if (at.upstream[index].has(row) || at.downstream[index].has(row))
-            sums.add(index, channel.tables.core);
-    sums.store(channel.deposits);
+        if (at.upstream[index].has(row) || at.downstream[index].has(row)) sums.add(index, channels);
+    for (int q = 0; q < quantities; ++q) sums.store(q, channels[q].deposits);
 }
 
 void deposit_halo_ray(const TileInterval& at, int row, int column, const Channel& channel) {
@@ -150,13 +155,15 @@ void deposit_halo_ray(const TileInterval& at, int row, int column, const Channel
     }
 }
 
-BT_VECTORISED void deposit_row(const TileInterval& at, int row, const Channel& channel) {
+template <int quantities>
+BT_VECTORISED void deposit_row(const TileInterval& at, int row, std::span<const Channel> channels) {
     if (at.fan.kind == FanKind::halo) {
-        for (int column = 0; column < at.columns; ++column) deposit_halo_ray(at, row, column, channel);
+        for (const Channel& channel : channels)
+            for (int column = 0; column < at.columns; ++column) deposit_halo_ray(at, row, column, channel);
     } else if (at.columns > vector_lanes) {
-        deposit_core_row<tile>(at, row, channel);
+        deposit_core_row<tile, quantities>(at, row, channels);
     } else {
-        deposit_core_row<vector_lanes>(at, row, channel);
+        deposit_core_row<vector_lanes, quantities>(at, row, channels);
     }
 }
 
@@ -191,8 +198,8 @@ void deposit_tile(const JobView& job, const Fan& fan, const TraceArrays& trace, 
         sum_node(at.interval + 1, {downstream.data(), alive});
         at.upstream = {upstream.data(), alive};
         at.downstream = {downstream.data(), alive};
-        for (const Channel& channel : channels)
-            for (int row = 0; row < rows; ++row) deposit_row(at, row, channel);
+        for (int row = 0; row < rows; ++row)
+            (channels.size() == 1 ? deposit_row<1> : deposit_row<max_quantities>)(at, row, channels);
     }
 }
 

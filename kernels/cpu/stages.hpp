@@ -27,6 +27,7 @@ inline constexpr int tile = fluence_tile;
 struct Channel {
     DepthTables tables;
     float* deposits;
+    float* fan_dose;  ///< on the window
     float* grid_dose;
 };
 
@@ -90,7 +91,6 @@ void deposit_tile(const JobView& job, const Fan& fan, const TraceArrays& trace, 
 void superpose_plane(const Ladder& ladder, const Fan& fan, int plane, const float* deposits, float* fan_dose);
 
 /// Adds a fan's dose to a slice of a grid with `columns` × `rows` voxels in each.
-void transfer_slice(const Fan& fan, const float* fan_dose, int columns, int rows, int slice,
-                    float* grid_dose);
+void transfer_slice(const Fan& fan, int columns, int rows, int slice, std::span<const Channel> channels);
 
 }  // namespace braggtrace::cpu

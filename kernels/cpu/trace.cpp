@@ -1,17 +1,8 @@
 #include <algorithm>
 
 #include "kernels/cpu/stages.hpp"
-#include "kernels/stages/spread.hpp"
 
 namespace braggtrace::cpu {
-
-BT_VECTORISED void tabulate_layer(const DepthDoseRecipe& recipe, int layer, Quantity quantity,
-                                  const DepthTables& tables) {
-    const WaterView water = embedded_water();
-    for (int bin = 0; bin < depth_bins; ++bin)
-        tables.store(layer, bin, depth_dose(recipe, water, bin, quantity));
-}
-
 namespace {
 
 /// Adds one sample to the steps of a tile's width of rays: the places in vectors, and then the voxels ray by
@@ -66,18 +57,6 @@ BT_VECTORISED bool trace_row(PatientView patient, Fan fan, int row, int interval
             tracers[ray].store(fan, trace, ray, plane + 1);
     }
     return any_unspent;
-}
-
-BT_VECTORISED void spread_source(const JobView& job, const Fan& fan, const TraceArrays& trace,
-                                 std::span<const float> least_depths, int source, float* spreads) {
-    const Source& layer = job.sources[fan.first_source + source];
-    for (int node = 0; node < fan.geometry.nodes() && least_depths[std::max(node - 1, 0)] < layer.reach;
-         ++node) {
-        SpreadSums sums{};
-        for (const Spot spot : std::span(job.spots + layer.first_spot, layer.spots))
-            sums = sums + SpreadSums::of(fan, trace, layer, node, spot);
-        spreads[source * fan.geometry.nodes() + node] = sums.spread(fan);
-    }
 }
 
 }  // namespace braggtrace::cpu

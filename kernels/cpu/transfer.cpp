@@ -29,50 +29,71 @@ std::pair<int, int> columns_in_fan(const Fan& fan, int columns, int row, int sli
 
 constexpr int transfer_run = 64;
 
-/// Adds to `count` voxels of a row, from `first` on.
+/// Consecutive voxels of a row, located in a fan once for all quantities.
 template <FanKind kind>
-void transfer_voxels(const Fan& fan, const float* fan_dose, int first, int count, int row, int slice,
-                     float* doses) {
-    using Stencil = FanStencil<kind>;
-    alignas(64) int corners[Stencil::planes][transfer_run];
-    alignas(64) float fractions[3][transfer_run];
-    alignas(64) float weights[transfer_run];
-    const int padded = (count + vector_lanes - 1) / vector_lanes * vector_lanes;
-    for (int i = 0; i < padded; ++i) {
-        const Point place = fan.window_from_grid(first + i, row, slice);
-        const Stencil stencil(fan, place);
-        for (int plane = 0; plane < Stencil::planes; ++plane) corners[plane][i] = stencil.corners[plane];
-        fractions[0][i] = stencil.fractions.x;
-        fractions[1][i] = stencil.fractions.y;
-        fractions[2][i] = stencil.fractions.z;
-        weights[i] = is_in_window(fan, place) ? 1 : 0;
+class VoxelStencils {
+  public:
+    VoxelStencils(const Fan& fan, int first, int count, int row, int slice)
+        : count_(count),
+          padded_((count + vector_lanes - 1) / vector_lanes * vector_lanes),
+          width_(fan.window.width) {
+        for (int i = 0; i < padded_; ++i) {
+            const Point place = fan.window_from_grid(first + i, row, slice);
+            const Stencil stencil(fan, place);
+            for (int plane = 0; plane < Stencil::planes; ++plane) corners_[plane][i] = stencil.corners[plane];
+            fractions_[0][i] = stencil.fractions.x;
+            fractions_[1][i] = stencil.fractions.y;
+            fractions_[2][i] = stencil.fractions.z;
+            is_inside_[i] = is_in_window(fan, place) ? 1 : 0;
+        }
     }
-    alignas(64) FloatPair pairs[Stencil::planes][2][transfer_run];
-    for (int plane = 0; plane < Stencil::planes; ++plane)
-        for (int side = 0; side < 2; ++side)
-            gather_pairs(fan_dose + side * fan.window.width, corners[plane], padded, pairs[plane][side]);
-    for (int i = 0; i < padded; ++i)
-        weights[i] *= Stencil::interpolate(
-            {fractions[0][i], fractions[1][i], fractions[2][i]},
-            [&](int plane, int side) -> const FloatPair& { return pairs[plane][side][i]; });
-    for (int i = 0; i < count; ++i) doses[first + i] += weights[i];
+
+    void add(const float* fan_dose, float* voxels) const {
+        alignas(64) FloatPair pairs[Stencil::planes][2][transfer_run];
+        for (int plane = 0; plane < Stencil::planes; ++plane)
+            for (int side = 0; side < 2; ++side)
+                gather_pairs(fan_dose + side * width_, corners_[plane], padded_, pairs[plane][side]);
+        alignas(64) float doses[transfer_run];
+        for (int i = 0; i < padded_; ++i)
+            doses[i] = is_inside_[i] *
+                       Stencil::interpolate(
+                           {fractions_[0][i], fractions_[1][i], fractions_[2][i]},
+                           [&](int plane, int side) -> const FloatPair& { return pairs[plane][side][i]; });
+        for (int i = 0; i < count_; ++i) voxels[i] += doses[i];
+    }
+
+  private:
+    using Stencil = FanStencil<kind>;
+
+    alignas(64) int corners_[Stencil::planes][transfer_run];
+    alignas(64) float fractions_[3][transfer_run];
+    alignas(64) float is_inside_[transfer_run];
+    int count_;
+    int padded_;
+    int width_;
+};
+
+template <FanKind kind>
+void transfer_rows(const Fan& fan, int columns, int rows, int slice, std::span<const Channel> channels) {
+    for (int row = 0; row < rows; ++row) {
+        const std::size_t row_start = (static_cast<std::size_t>(slice) * rows + row) * columns;
+        for (auto [first, end] = columns_in_fan(fan, columns, row, slice); first < end;
+             first += transfer_run) {
+            const VoxelStencils<kind> voxels(fan, first, std::min(transfer_run, end - first), row, slice);
+            for (const Channel& channel : channels)
+                voxels.add(channel.fan_dose, channel.grid_dose + row_start + first);
+        }
+    }
 }
 
 }  // namespace
 
-BT_VECTORISED void transfer_slice(const Fan& fan, const float* fan_dose, int columns, int rows, int slice,
-                                  float* grid_dose) {
-    for (int row = 0; row < rows; ++row) {
-        float* doses = grid_dose + (static_cast<std::size_t>(slice) * rows + row) * columns;
-        for (auto [first, end] = columns_in_fan(fan, columns, row, slice); first < end;
-             first += transfer_run) {
-            const int count = std::min(transfer_run, end - first);
-            if (fan.kind == FanKind::core) {
-                transfer_voxels<FanKind::core>(fan, fan_dose, first, count, row, slice, doses);
-            } else {
-                transfer_voxels<FanKind::halo>(fan, fan_dose, first, count, row, slice, doses);
-            }
-        }
+BT_VECTORISED void transfer_slice(const Fan& fan, int columns, int rows, int slice,
+                                  std::span<const Channel> channels) {
+    if (fan.kind == FanKind::core) {
+        transfer_rows<FanKind::core>(fan, columns, rows, slice, channels);
+    } else {
+        transfer_rows<FanKind::halo>(fan, columns, rows, slice, channels);
     }
 }
 

@@ -13,12 +13,13 @@ namespace {
 struct ResidentMemory {
     std::int16_t* codes;
     std::array<float*, 3> results{};
-    Carver rest;
+    std::size_t bytes;
 
-    ResidentMemory(const DoseJob& job, int result_count, Carver carver)
+    /// Without a block, this only measures.
+    ResidentMemory(const DoseJob& job, int result_count, Carver carver = Carver())
         : codes(carver.take<std::int16_t>(job.patient->codes.values.size())) {
         for (int i = 0; i < result_count; ++i) results.at(i) = carver.take<float>(job.grid.voxel_count());
-        rest = carver;
+        bytes = carver.used();
     }
 };
 
@@ -33,7 +34,7 @@ class CudaEngine final : public Engine {
     void calculate(const DoseJob& job, std::span<float> dose, std::span<float> let) override {
         const int quantities = let.empty() ? 1 : 2;
         const Schedule schedule(job);
-        const ResidentMemory memory = reserve(job, quantities, measure(job, schedule, quantities));
+        const ResidentMemory memory = reserve(job, schedule, quantities, quantities);
         upload_patient(job.patient->codes, sampled_box(schedule, job.patient->codes.grid), memory.codes);
         enqueue(job, schedule, memory, quantities, nullptr);
         download(memory.results[0], dose);
@@ -43,27 +44,27 @@ class CudaEngine final : public Engine {
 
     void calculate_envelope(const DoseJob& job, std::span<const Scenario> scenarios, std::span<float> lowest,
                             std::span<float> highest, const ScenarioVisitor& visit) override {
-        constexpr int results = 3;
         const Volume<std::int16_t>& codes = job.patient->codes;
         Buffer<float> dose(visit ? lowest.size() : 0);
-        std::size_t room = 0;
-        for (const Scenario& scenario : scenarios)
-            room = std::max(room, measure(job, Schedule(job, scenario), 1));
-        const ResidentMemory memory = reserve(job, results, room);
-        upload_patient(codes, {Eigen::Vector3i::Zero(), Eigen::Vector3i(codes.grid.size.array() - 1)},
-                       memory.codes);
         for (int index = 0; index < std::ssize(scenarios); ++index) {
-            enqueue(job, Schedule(job, scenarios[index]), memory, 1, nullptr);
-            launch_envelope(memory.results[0], lowest.size(), index == 0, memory.results[1],
-                            memory.results[2], pipeline_.stream());
+            const Schedule schedule(job, scenarios[index]);
+            const ResidentMemory memory = reserve(job, schedule, 1, 3);
+            const auto [of_scenario, low, high] = memory.results;
+            if (index == 0)
+                upload_patient(codes, {Eigen::Vector3i::Zero(), Eigen::Vector3i(codes.grid.size.array() - 1)},
+                               memory.codes);
+            enqueue(job, schedule, memory, 1, nullptr);
+            launch_envelope(of_scenario, lowest.size(), index == 0, low, high, pipeline_.stream());
             check(cudaGetLastError(), "envelope");
+            if (index + 1 == std::ssize(scenarios)) {
+                download(low, lowest);
+                download(high, highest);
+            }
             if (!visit) continue;
-            download(memory.results[0], dose);
+            download(of_scenario, dose);
             finish();
             visit(index, dose);
         }
-        download(memory.results[1], lowest);
-        download(memory.results[2], highest);
         finish();
     }
 
@@ -83,21 +84,18 @@ class CudaEngine final : public Engine {
             add_stage_time(
                 *stages, "plan",
                 std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
-        enqueue(job, schedule, reserve(job, quantities, measure(job, schedule, quantities)), quantities,
-                stages);
+        enqueue(job, schedule, reserve(job, schedule, quantities, quantities), quantities, stages);
         finish();
     }
 
   private:
-    static std::size_t measure(const DoseJob& job, const Schedule& schedule, int quantities) {
-        return ScheduleMemory(*job.patient, schedule, quantities, Carver()).bytes;
-    }
-
-    /// All that a job needs is one block, so that a lack of memory shows before any work is done.
-    ResidentMemory reserve(const DoseJob& job, int results, std::size_t schedule_bytes) {
+    /// A lack of memory shows here, before any work is done. The resident part keeps its contents for as long
+    /// as the job stays the same.
+    ResidentMemory reserve(const DoseJob& job, const Schedule& schedule, int quantities, int results) {
         check(cudaSetDevice(card_.id), "selecting the card");
-        reserve_or_explain(memory_, ResidentMemory(job, results, Carver()).rest.used() + schedule_bytes);
-        return {job, results, Carver(memory_.data())};
+        reserve_or_explain({{&resident_, ResidentMemory(job, results).bytes},
+                            {&scratch_, ScheduleMemory(*job.patient, schedule, quantities).bytes}});
+        return {job, results, Carver(resident_.data())};
     }
 
     /// Whole rows are copied, since the link is slow for short runs.
@@ -115,8 +113,7 @@ class CudaEngine final : public Engine {
 
     void enqueue(const DoseJob& job, const Schedule& schedule, const ResidentMemory& resident, int quantities,
                  std::vector<StageTime>* stages) {
-        Carver scratch = resident.rest;
-        const ScheduleMemory memory(*job.patient, schedule, quantities, Carver(scratch.take<std::byte>(0)));
+        const ScheduleMemory memory(*job.patient, schedule, quantities, Carver(scratch_.data()));
 
         check(cudaEventSynchronize(staging_free_.get()), "waiting for the previous scenario");
         staging_.reserve(memory.input_bytes);
@@ -131,12 +128,10 @@ class CudaEngine final : public Engine {
         patient.codes = resident.codes;
         patient.table.materials = memory.inputs.materials;
         const Eigen::Vector3i& size = job.grid.size;
-        const GridUpdate grid{{size.x(), size.y(), size.z()},
+        const DeviceGrid grid{{size.x(), size.y(), size.z()},
                               resident.results[0],
-                              quantities == 2 ? resident.results[1] : nullptr,
-                              true,
-                              true};
-        pipeline_.run(patient, memory, static_cast<int>(schedule.layers.size()), grid, stages);
+                              quantities == 2 ? resident.results[1] : nullptr};
+        pipeline_.run(patient, memory, grid, stages);
     }
 
     void download(const float* result, std::span<float> to) {
@@ -152,7 +147,8 @@ class CudaEngine final : public Engine {
 
     GpuInfo card_;
     Pipeline pipeline_;
-    DeviceMemory memory_;
+    DeviceMemory resident_;
+    DeviceMemory scratch_;
     PinnedMemory staging_;
     Event staging_free_ = make_event();
 };

@@ -10,19 +10,16 @@ constexpr std::size_t group_budget = std::size_t{640} << 20;
 
 DeviceFan carve_fan(const Fan& fan, int quantities, Carver& carver) {
     const FanGeometry& geometry = fan.geometry;
-    const std::size_t traced = fan.cells() + geometry.rays();
     const std::size_t source_nodes = static_cast<std::size_t>(fan.sources) * geometry.nodes();
     DeviceFan on{};
     on.fan = fan;
-    on.trace = {carver.take<float>(traced), carver.take<float>(traced), carver.take<float>(traced),
-                carver.take<float>(fan.cell(0, geometry.nodes()))};
+    on.trace = TraceArrays::within(carver.take<float>(TraceArrays::floats(fan)), fan);
     on.spreads = carver.take<float>(source_nodes);
     on.fluence = carver.take<float2>(source_nodes * geometry.rays());
     on.deposits = carver.take<float>(fan.deposit_arrays() * fan.cells());
     on.widest = carver.take<int>(static_cast<std::size_t>(max_quantities) * geometry.planes());
     on.last_plane = carver.take<int>(1);
-    for (int q = 0; q < quantities; ++q)
-        on.doses[q] = carver.take<float>(static_cast<std::size_t>(fan.window.rays()) * geometry.planes());
+    for (int q = 0; q < quantities; ++q) on.doses[q] = carver.take<float>(fan.window_cells());
     return on;
 }
 
@@ -45,7 +42,10 @@ void PackedInputs::fill(const Patient& patient, const Schedule& schedule) const 
 
 ScheduleMemory::ScheduleMemory(const Patient& patient, const Schedule& schedule, int quantities,
                                Carver carver)
-    : inputs(patient, schedule, carver), input_bytes(carver.used()), groups(1) {
+    : inputs(patient, schedule, carver),
+      input_bytes(carver.used()),
+      layers(static_cast<int>(schedule.layers.size())),
+      groups(1) {
     const std::size_t entries = schedule.layers.size() * depth_bins;
     for (int q = 0; q < quantities; ++q)
         tables[q] = {carver.take<float>(entries), carver.take<HaloDose>(entries)};
@@ -64,6 +64,8 @@ ScheduleMemory::ScheduleMemory(const Patient& patient, const Schedule& schedule,
         group.fans[group.count++] = carve_fan(fan, quantities, in_group);
         bytes = std::max(bytes, in_group.used());
     }
+    groups.front().is_first = true;
+    groups.back().is_last = true;
 }
 
 Eigen::AlignedBox3i sampled_box(const Schedule& schedule, const Grid& ct) {

@@ -25,13 +25,15 @@ struct PackedInputs {
 struct ScheduleMemory {
     PackedInputs inputs;
     std::size_t input_bytes;
+    int layers;
     DepthTables tables[max_quantities] = {};
     /// They run one after the other, in the same memory. There is at least one, which may be empty.
     std::vector<FanGroup> groups;
     std::size_t bytes = 0;
 
-    /// With a null block, this only measures.
-    ScheduleMemory(const Patient& patient, const Schedule& schedule, int quantities, Carver carver);
+    /// Without a block, this only measures.
+    ScheduleMemory(const Patient& patient, const Schedule& schedule, int quantities,
+                   Carver carver = Carver());
 };
 
 /// The rows and slices of the CT that a schedule's rays can sample, as an inclusive box of indices.

@@ -10,7 +10,6 @@ namespace braggtrace::cuda {
 
 inline constexpr int warp_size = 32;
 inline constexpr unsigned whole_warp = 0xffffffff;
-inline constexpr int max_quantities = 2;
 
 constexpr unsigned blocks_for(std::size_t items, int per_block) {
     return static_cast<unsigned>((items + per_block - 1) / per_block);
@@ -35,15 +34,14 @@ struct FanGroup {
     static constexpr int capacity = 8;
     DeviceFan fans[capacity];
     int count;
+    bool is_first;  ///< The first group overwrites the dose grid, and the others add to it.
+    bool is_last;   ///< The last turns dose times LET into LET.
 };
 
-/// What a group's transfer does to the dose grid.
-struct GridUpdate {
+struct DeviceGrid {
     int size[3];
     float* dose;
-    float* let;     ///< may be null
-    bool is_first;  ///< The first group overwrites, and the others add.
-    bool is_last;   ///< The last turns dose times LET into LET.
+    float* let;  ///< may be null
 };
 
 void launch_tabulate(const WaterView& water, const DepthDoseRecipe* recipes, int layers, Quantity quantity,
@@ -55,7 +53,7 @@ void launch_fluence(const JobView& job, const DeviceFan& fan, cudaStream_t strea
 void launch_deposit(const JobView& job, const DeviceFan& fan, const DepthTables& tables, Quantity quantity,
                     cudaStream_t stream);
 void launch_superposition(const Ladder* ladder, const DeviceFan& fan, Quantity quantity, cudaStream_t stream);
-void launch_transfer(const FanGroup& group, const GridUpdate& grid, cudaStream_t stream);
+void launch_transfer(const FanGroup& group, const DeviceGrid& grid, cudaStream_t stream);
 void launch_envelope(const float* dose, std::size_t voxels, bool is_first, float* lowest, float* highest,
                      cudaStream_t stream);
 

@@ -21,7 +21,7 @@ Pipeline::Pipeline() : synchronous_(secure_getenv("BRAGGTRACE_SYNC") != nullptr)
         ladder_ = put(&variance_ladder(), 1);
         return carver.used();
     };
-    reserve_or_explain(constants_, place(Carver()));
+    constants_.reserve(place(Carver()));
     place(Carver(constants_.data()));
 }
 
@@ -38,25 +38,24 @@ void Pipeline::stage(std::string_view name, cudaStream_t stream, Launch launch) 
     add_stage_time(*stages_, name, milliseconds);
 }
 
-void Pipeline::run(const PatientView& patient, const ScheduleMemory& memory, int layers, GridUpdate grid,
+void Pipeline::run(const PatientView& patient, const ScheduleMemory& memory, const DeviceGrid& grid,
                    std::vector<StageTime>* stages) {
     stages_ = stages;
     const PackedInputs& inputs = memory.inputs;
     const JobView job{patient, inputs.sources, inputs.spots, inputs.shadows, ladder_};
     const std::span tables(memory.tables, grid.let == nullptr ? 1 : 2);
     check(cudaEventRecord(inputs_ready_.get(), stream()), "starting the fans");
-    for (std::size_t q = 0; q < tables.size() && layers > 0; ++q)
+    for (std::size_t q = 0; q < tables.size() && memory.layers > 0; ++q)
         stage("tables", stream(), [&] {
-            launch_tabulate(water_, inputs.layers, layers, static_cast<Quantity>(q), tables[q], stream());
+            launch_tabulate(water_, inputs.layers, memory.layers, static_cast<Quantity>(q), tables[q],
+                            stream());
         });
 
     check(cudaEventRecord(tables_ready_.get(), stream()), "tables");
 
     for (const FanGroup& group : memory.groups) {
-        grid.is_first = &group == &memory.groups.front();
-        grid.is_last = &group == &memory.groups.back();
         // The group before it has to be done with their memory.
-        if (!grid.is_first) check(cudaEventRecord(inputs_ready_.get(), stream()), "starting the fans");
+        if (!group.is_first) check(cudaEventRecord(inputs_ready_.get(), stream()), "starting the fans");
         for (int index = 0; index < group.count; ++index) {
             const Lane& lane = lanes_.at(index);
             cudaStream_t side = (group.fans[index].fan.kind == FanKind::core ? lane.core : lane.halo).get();

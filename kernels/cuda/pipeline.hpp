@@ -20,7 +20,7 @@ class Pipeline {
 
     /// Returns before the device is done. If `stages` is not null, the kernels run one at a time instead, and
     /// their times are added to it.
-    void run(const PatientView& patient, const ScheduleMemory& memory, int layers, GridUpdate grid,
+    void run(const PatientView& patient, const ScheduleMemory& memory, const DeviceGrid& grid,
              std::vector<StageTime>* stages);
 
   private:

@@ -1,5 +1,7 @@
 #include "kernels/cuda/runtime.hpp"
 
+#include <algorithm>
+
 #include "core/errors.hpp"
 
 namespace braggtrace::cuda {
@@ -24,17 +26,23 @@ Event make_event(unsigned flags) {
     return Event(event);
 }
 
-void reserve_or_explain(DeviceMemory& memory, std::size_t bytes) {
-    if (bytes <= memory.size()) return;
+void reserve_or_explain(std::initializer_list<MemoryNeed> needs) {
+    std::size_t held = 0;
+    std::size_t needed = 0;
+    for (const auto& [block, bytes] : needs) {
+        held += block->size();
+        needed += std::max(block->size(), bytes);
+    }
+    if (needed == held) return;
     std::size_t free = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&free, &total), "asking for free memory");
-    if (bytes > free + memory.size())
+    if (needed > free + held)
         throw SystemError(
             "this job needs {} MiB on the GPU, but {} of its {} MiB are free; free some, choose a coarser "
             "--grid or another --gpu-id, or use --backend cpu",
-            bytes >> 20, (free + memory.size()) >> 20, total >> 20);
-    memory.reserve(bytes);
+            needed >> 20, (free + held) >> 20, total >> 20);
+    for (const auto& [block, bytes] : needs) block->reserve(bytes);
 }
 
 }  // namespace braggtrace::cuda

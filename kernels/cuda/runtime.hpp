@@ -5,6 +5,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <initializer_list>
 #include <memory>
 #include <string_view>
 
@@ -72,7 +73,12 @@ class Carver {
     std::size_t used_ = 0;
 };
 
-/// Makes room for `bytes`, or throws SystemError with the need against what is free.
-void reserve_or_explain(DeviceMemory& memory, std::size_t bytes);
+struct MemoryNeed {
+    DeviceMemory* block;
+    std::size_t bytes;
+};
+
+/// Grows all of the blocks, or throws SystemError with the need against what is free.
+void reserve_or_explain(std::initializer_list<MemoryNeed> needs);
 
 }  // namespace braggtrace::cuda

@@ -4,16 +4,6 @@
 namespace braggtrace::cuda {
 namespace {
 
-constexpr int tabulate_threads = 64;
-static_assert(depth_bins % tabulate_threads == 0);
-
-__global__ void kernelTabulate(WaterView water, const DepthDoseRecipe* recipes, Quantity quantity,
-                               DepthTables tables) {
-    const int layer = blockIdx.x;
-    const int bin = blockIdx.y * tabulate_threads + threadIdx.x;
-    tables.store(layer, bin, depth_dose(recipes[layer], water, bin, quantity));
-}
-
 // A warp samples a patch of columns and planes, so that it reads few lines of the CT from any direction.
 constexpr int patch_columns = 8;
 constexpr int patch_rows = 4;
@@ -67,12 +57,6 @@ __global__ void kernelTrace(const __grid_constant__ DeviceFan on) {
 }
 
 }  // namespace
-
-void launch_tabulate(const WaterView& water, const DepthDoseRecipe* recipes, int layers, Quantity quantity,
-                     const DepthTables& tables, cudaStream_t stream) {
-    kernelTabulate<<<dim3(layers, depth_bins / tabulate_threads), tabulate_threads, 0, stream>>>(
-        water, recipes, quantity, tables);
-}
 
 void launch_sample(const JobView& job, const DeviceFan& fan, cudaStream_t stream) {
     const FanGeometry& geometry = fan.fan.geometry;

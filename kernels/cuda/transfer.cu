@@ -41,7 +41,7 @@ __device__ void add_fan(const DeviceFan& on, int i, int j, int first_slice,
 /// One thread for a few voxels, to which it adds the fans in their order.
 template <int quantities>
 __global__ void kernelTransfer(const __grid_constant__ FanGroup group,
-                               const __grid_constant__ GridUpdate grid) {
+                               const __grid_constant__ DeviceGrid grid) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
     const int j = blockIdx.y * blockDim.y + threadIdx.y;
     const int first_slice = (blockIdx.z * blockDim.z + threadIdx.z) * slices_per_thread;
@@ -60,36 +60,22 @@ __global__ void kernelTransfer(const __grid_constant__ FanGroup group,
     for (int k = 0; k < slices_per_thread; ++k) {
         if (first_slice + k >= grid.size[2]) break;
         const int voxel = ((first_slice + k) * grid.size[1] + j) * grid.size[0] + i;
-        const float dose = sums[k][0] + (grid.is_first ? 0 : grid.dose[voxel]);
+        const float dose = sums[k][0] + (group.is_first ? 0 : grid.dose[voxel]);
         grid.dose[voxel] = dose;
         if constexpr (quantities == 2) {
-            const float weighted = sums[k][1] + (grid.is_first ? 0 : grid.let[voxel]);
-            grid.let[voxel] = grid.is_last ? mean_let(dose, weighted) : weighted;
+            const float weighted = sums[k][1] + (group.is_first ? 0 : grid.let[voxel]);
+            grid.let[voxel] = group.is_last ? mean_let(dose, weighted) : weighted;
         }
     }
 }
 
-constexpr int envelope_threads = 256;
-
-__global__ void kernelEnvelope(const float* dose, std::size_t voxels, bool is_first, float* lowest,
-                               float* highest) {
-    const std::size_t voxel = static_cast<std::size_t>(blockIdx.x) * envelope_threads + threadIdx.x;
-    if (voxel < voxels) widen_envelope(dose[voxel], is_first, lowest[voxel], highest[voxel]);
-}
-
 }  // namespace
 
-void launch_transfer(const FanGroup& group, const GridUpdate& grid, cudaStream_t stream) {
+void launch_transfer(const FanGroup& group, const DeviceGrid& grid, cudaStream_t stream) {
     const dim3 blocks(blocks_for(grid.size[0], transfer_block.x), blocks_for(grid.size[1], transfer_block.y),
                       blocks_for(grid.size[2], transfer_block.z * slices_per_thread));
     const auto kernel = grid.let != nullptr ? kernelTransfer<2> : kernelTransfer<1>;
     kernel<<<blocks, transfer_block, 0, stream>>>(group, grid);
-}
-
-void launch_envelope(const float* dose, std::size_t voxels, bool is_first, float* lowest, float* highest,
-                     cudaStream_t stream) {
-    kernelEnvelope<<<blocks_for(voxels, envelope_threads), envelope_threads, 0, stream>>>(
-        dose, voxels, is_first, lowest, highest);
 }
 
 }  // namespace braggtrace::cuda

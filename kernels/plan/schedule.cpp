@@ -181,8 +181,7 @@ class FieldPlanner {
         if (rays * fan.geometry.planes() > most_cells)
             throw InputError(
                 "a beam needs {:.0f} rays on {} planes, past the limit of {:.0f} points; check its spot "
-                "positions, "
-                "the machine's spot sizes and the size of the CT",
+                "positions, the machine's spot sizes and the size of the CT",
                 rays, fan.geometry.planes(), most_cells);
     }
 

@@ -33,7 +33,7 @@ class SpotProfile {
             sqrtf(at_least(variance / square(scale) - square(pitch) / 6, square(0.55f * pitch)));
         radius_ = cutoff * sigma;
         falloff_ = 0.5f / square(sigma);
-        height_ = 0.39894228f / (sigma * scale);
+        height_ = std::numbers::inv_sqrtpi_v<float> / (std::numbers::sqrt2_v<float> * sigma * scale);
     }
 
     BT_HOST_DEVICE float radius() const { return radius_; }

@@ -84,7 +84,7 @@ struct Fan {
     float shifter_depth;  ///< of the shifters that all layers cross, mm; slanting rays cross a little more
     int first_source;     ///< Its sources are in order of falling reach.
     int sources;
-    float reach;  ///< of the first
+    float reach;  ///< the longest of theirs, for the trace, which sees no source
     /// The blocks' shadow, blurred to each of the first rungs of the ladder. There are none without blocks.
     int first_shadow;
     int shadow_rungs;
@@ -94,6 +94,9 @@ struct Fan {
     }
     BT_HOST_DEVICE std::size_t cell(int ray, int plane) const {
         return static_cast<std::size_t>(plane) * geometry.rays() + ray;
+    }
+    BT_HOST_DEVICE std::size_t window_cells() const {
+        return static_cast<std::size_t>(window.rays()) * geometry.planes();
     }
     /// A core fan keeps one Deposit for each cell, a halo fan one dose for each rung.
     BT_HOST_DEVICE int deposit_arrays() const { return kind == FanKind::core ? 2 : ladder_rungs; }
@@ -125,6 +128,14 @@ struct TraceArrays {
     float* lever;
     float* lever_depth;
     float* mass_moment;  ///< on the nodes only
+
+    static std::size_t floats(const Fan& fan) { return 3 * points(fan) + fan.cell(0, fan.geometry.nodes()); }
+    /// `memory` holds `floats(fan)`.
+    static TraceArrays within(float* memory, const Fan& fan) {
+        return {memory, memory + points(fan), memory + 2 * points(fan), memory + 3 * points(fan)};
+    }
+    /// The trace goes one plane beyond the cells.
+    static std::size_t points(const Fan& fan) { return fan.cell(0, fan.geometry.planes() + 1); }
 
     BT_HOST_DEVICE float* mass_moments(const Fan& fan, int node) const {
         return mass_moment + fan.cell(0, node);
