@@ -69,9 +69,12 @@ struct PatientView {
         const auto in_slice = [&](const std::int16_t* voxel) {
             return mix(along_x(voxel), along_x(voxel + size[0]), cell.fractions.y);
         };
-        const std::int16_t* corner = codes + cell.corner;
-        return mix(free_air(), mix(in_slice(corner), in_slice(corner + size[0] * size[1]), cell.fractions.z),
-                   cell.inside);
+        // Slices are mostly thicker than a sample, which then often lies within one.
+        const int slice = size[0] * size[1];
+        const float upper = cell.fractions.z;
+        Material tissue = in_slice(codes + cell.corner + (upper == 1 ? slice : 0));
+        if (upper > 0 && upper < 1) tissue = mix(tissue, in_slice(codes + cell.corner + slice), upper);
+        return mix(free_air(), tissue, cell.inside);
     }
 
     /// The share of a sample that lies within the image along one axis; 0 for NaN.
