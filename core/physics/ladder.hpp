@@ -49,6 +49,30 @@ BT_HOST_DEVICE constexpr RungShare rung_share(int rung) {
     return {below, above, 1 / (rung_variance(rung) - below), 1 / (above - rung_variance(rung))};
 }
 
+/// The shares of all rungs side by side, so that a loop over the rungs is one vector operation on the CPU.
+class LadderShares {
+  public:
+    BT_HOST_DEVICE constexpr LadderShares() {
+        for (int rung = 0; rung < ladder_rungs; ++rung) {
+            const RungShare share = rung_share(rung);
+            below_[rung] = share.below;
+            above_[rung] = share.above;
+            rise_[rung] = share.rise;
+            fall_[rung] = share.fall;
+        }
+    }
+
+    BT_HOST_DEVICE RungShare operator[](int rung) const {
+        return {below_[rung], above_[rung], rise_[rung], fall_[rung]};
+    }
+
+  private:
+    float below_[ladder_rungs] = {};
+    float above_[ladder_rungs] = {};
+    float rise_[ladder_rungs] = {};
+    float fall_[ladder_rungs] = {};
+};
+
 struct Rung {
     /// Zeros beyond the widest radius, so that several neighbouring outputs can share a loop over inputs.
     static constexpr int padding = 3;

@@ -6,3 +6,11 @@
 #else
 #define BT_HOST_DEVICE inline
 #endif
+
+/// Marks a short loop of fixed length in such a function. nvcc unrolls it; GCC vectorises it only if it does
+/// not.
+#ifdef __CUDACC__
+#define BT_SHORT_LOOP
+#else
+#define BT_SHORT_LOOP _Pragma("GCC unroll 1")
+#endif

@@ -130,36 +130,55 @@ void deposit_core_row(const TileInterval& at, int row, std::span<const Channel> 
     for (int q = 0; q < quantities; ++q) sums.store(q, channels[q].deposits);
 }
 
-void deposit_halo_ray(const TileInterval& at, int row, int column, const Channel& channel) {
+template <int quantities>
+void deposit_halo_ray(const TileInterval& at, int row, int column, std::span<const Channel> channels) {
     const FanGeometry& geometry = at.fan.geometry;
     const int ray = (at.top + row) * geometry.width + at.left + column;
     float depths[planes_per_interval];
-    for (int plane = 0; plane < planes_per_interval; ++plane)
+    float places[planes_per_interval];
+    for (int plane = 0; plane < planes_per_interval; ++plane) {
         depths[plane] = at.trace.depth[at.fan.cell(ray, at.first_plane() + plane)];
-
-    HaloSums sums[planes_per_interval];
-    for (std::size_t index = 0; index < at.upstream.size() && at.source(index).reach > depths[0]; ++index) {
-        const FloatPair fluence{at.upstream[index][row].fluence[column],
-                                at.downstream[index][row].fluence[column]};
-        if (fluence.lower + fluence.upper == 0) continue;
-        const Source source = at.source(index);
-        for (int plane = 0; plane < planes_per_interval; ++plane)
-            sums[plane].add(source, channel.tables, depths[plane], geometry.plane_z(at.first_plane() + plane),
-                            fluence.at(node_fraction(plane)));
+        places[plane] = geometry.plane_z(at.first_plane() + plane);
     }
-    for (int plane = at.first_plane(); const HaloSums& on_plane : sums) {
-        on_plane.put_on_rungs(halo_stretch_at(at.fan, at.trace, ray, plane),
-                              geometry.cell_area(geometry.plane_z(plane)),
-                              channel.deposits + at.fan.cell(ray, plane), at.fan.cells());
-        ++plane;
+
+    HaloSums sums[planes_per_interval][quantities];
+    for (std::size_t index = 0; index < at.upstream.size() && at.source(index).reach > depths[0]; ++index) {
+        const FloatPair nodes{at.upstream[index][row].fluence[column],
+                              at.downstream[index][row].fluence[column]};
+        if (nodes.lower + nodes.upper == 0) continue;
+        const Source& source = at.source(index);
+        int entries[planes_per_interval];
+        float fractions[planes_per_interval];
+        float fluences[planes_per_interval];
+        float flights[planes_per_interval];
+        BT_SHORT_LOOP
+        for (int plane = 0; plane < planes_per_interval; ++plane) {
+            const HaloTerm term =
+                HaloTerm::of(source, depths[plane], places[plane], nodes.at(node_fraction(plane)));
+            entries[plane] = term.entry.lower;
+            fractions[plane] = term.entry.fraction;
+            fluences[plane] = term.fluence;
+            flights[plane] = term.flight;
+        }
+        for (int plane = 0; plane < planes_per_interval; ++plane)
+            for (int q = 0; q < quantities; ++q)
+                sums[plane][q].add({{entries[plane], fractions[plane]}, fluences[plane], flights[plane]},
+                                   channels[q].tables, source.brings_core);
+    }
+    for (int i = 0; i < planes_per_interval; ++i) {
+        const int plane = at.first_plane() + i;
+        const float stretch = halo_stretch_at(at.fan, at.trace, ray, plane);
+        for (int q = 0; q < quantities; ++q)
+            sums[i][q].put_on_rungs(stretch, geometry.cell_area(places[i]),
+                                    channels[q].deposits + at.fan.cell(ray, plane), at.fan.cells());
     }
 }
 
 template <int quantities>
 BT_VECTORISED void deposit_row(const TileInterval& at, int row, std::span<const Channel> channels) {
     if (at.fan.kind == FanKind::halo) {
-        for (const Channel& channel : channels)
-            for (int column = 0; column < at.columns; ++column) deposit_halo_ray(at, row, column, channel);
+        for (int column = 0; column < at.columns; ++column)
+            deposit_halo_ray<quantities>(at, row, column, channels);
     } else if (at.columns > vector_lanes) {
         deposit_core_row<tile, quantities>(at, row, channels);
     } else {

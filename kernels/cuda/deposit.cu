@@ -114,16 +114,17 @@ __global__ void __launch_bounds__(deposit_threads)
     float variance = -1;
     if (ray < fan.geometry.rays()) {
         const std::size_t cell = fan.cell(ray, plane);
-        const RayPoint point = on.trace[cell];
+        const float depth = on.trace.depth[cell];
         const float z = fan.geometry.plane_z(plane);
         const Source* sources = job.sources + fan.first_source;
-        const int alive = count_alive(sources, fan.sources, point.depth);
+        const int alive = count_alive(sources, fan.sources, depth);
         const IntervalFluence fluences(on, ray, plane / planes_per_interval);
         HaloSums sums;
 #pragma unroll 4
         for (int index = 0; index < alive; ++index)
-            sums.add(sources[index], tables, point.depth, z,
-                     fluences[index].fluence(plane % planes_per_interval));
+            sums.add(
+                HaloTerm::of(sources[index], depth, z, fluences[index].fluence(plane % planes_per_interval)),
+                tables, sources[index].brings_core);
         variance = sums.put_on_rungs(halo_stretch_at(fan, on.trace, ray, plane), fan.geometry.cell_area(z),
                                      on.deposits + cell, fan.cells());
     }

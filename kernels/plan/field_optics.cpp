@@ -85,7 +85,7 @@ void add_layer(const Field& field, const FieldLayer& layer, Schedule& schedule, 
 
         Source& in_halo = optics.halo_sources.emplace_back(source);
         if (belongs_to_halo(field, source)) {
-            in_halo.core_share = 1;
+            in_halo.brings_core = true;
         } else {
             in_halo.extra_variance = square(halo_sigma(0));
             Source& in_core = optics.core_sources.emplace_back(source);

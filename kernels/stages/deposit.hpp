@@ -2,8 +2,6 @@
 
 // Stage 4: each ray's dose on each plane, summed over the sources, and how far it is still to be spread.
 
-#include <utility>
-
 #include "kernels/stages/views.hpp"
 
 namespace braggtrace {
@@ -47,60 +45,74 @@ BT_HOST_DEVICE float halo_stretch_at(const Fan& fan, const TraceArrays& trace, i
     return halo_stretch(depth_at(plane), moment);
 }
 
+/// A source of a halo fan at one point, whatever the quantity.
+struct HaloTerm {
+    Bracket entry;  ///< in the tables of all layers
+    float fluence;
+    float flight;  ///< the square of the distance from the shifter, mm²
+
+    BT_HOST_DEVICE static HaloTerm of(const Source& source, float depth, float z, float fluence) {
+        const Bracket bin = bracket(depth * source.bins_per_mm, depth_bins);
+        return {{source.layer * depth_bins + bin.lower, bin.fraction}, fluence, square(z - source.shifter_z)};
+    }
+};
+
 /// Sums over the sources of a halo fan.
 class HaloSums {
   public:
-    BT_HOST_DEVICE void add(const Source& source, const DepthTables& tables, float depth, float z,
-                            float fluence) {
-        const Bracket bin = bracket(depth * source.bins_per_mm, depth_bins);
-        const int entry = source.layer * depth_bins + bin.lower;
+    BT_HOST_DEVICE void add(const HaloTerm& term, const DepthTables& tables, bool with_core) {
+        const auto [entry, fraction] = term.entry;
         const HaloDose lower = tables.halo[entry];
         const HaloDose upper = tables.halo[entry + 1];
-        const float flight = square(z - source.shifter_z);
         for (int i = 0; i < halo_classes; ++i) {
-            const float from_shifter = fluence * mix(lower.shifter[i], upper.shifter[i], bin.fraction);
-            dose_.patient[i] += fluence * mix(lower.patient[i], upper.patient[i], bin.fraction);
+            const float from_shifter = term.fluence * mix(lower.shifter[i], upper.shifter[i], fraction);
+            dose_.patient[i] += term.fluence * mix(lower.patient[i], upper.patient[i], fraction);
             dose_.shifter[i] += from_shifter;
-            dose_times_flight_[i] += from_shifter * flight;
+            dose_times_flight_[i] += from_shifter * term.flight;
         }
-        if (source.core_share > 0)
-            core_ += fluence * mix(tables.core[entry], tables.core[entry + 1], bin.fraction);
+        if (with_core) core_ += term.fluence * mix(tables.core[entry], tables.core[entry + 1], fraction);
     }
 
     /// Writes the dose of each rung, `stride` apart. Returns the widest variance with any dose, or −1.
     BT_HOST_DEVICE float put_on_rungs(float stretch, float cell_area, float* rungs,
                                       std::size_t stride) const {
-        // The fluence has already been widened by the narrowest class, so that these rays can resolve it.
-        const auto remainder = [&](float dose, float variance) {
-            return fit_to_ladder(dose, quotient(variance - square(halo_sigma(0)), cell_area));
-        };
-        Deposit deposits[2 * halo_classes];
+        constexpr int deposits = 2 * halo_classes;
+        float doses[deposits];
+        float variances[deposits];
         for (int i = 0; i < halo_classes; ++i) {
-            const float flight = quotient(dose_times_flight_[i], dose_.shifter[i] + 1e-30f);
-            deposits[i] = remainder(dose_.patient[i], square(halo_sigma(i)) * stretch);
-            deposits[halo_classes + i] = remainder(dose_.shifter[i], square(shifter_halo_angle(i)) * flight);
+            doses[i] = dose_.patient[i];
+            doses[halo_classes + i] = dose_.shifter[i];
+            variances[i] = square(halo_sigma(i)) * stretch;
+            variances[halo_classes + i] =
+                square(shifter_halo_angle(i)) * quotient(dose_times_flight_[i], dose_.shifter[i] + 1e-30f);
         }
+        BT_SHORT_LOOP
+        for (int i = 0; i < deposits; ++i) {
+            // The fluence has already been widened by the narrowest class, so that these rays can resolve it.
+            const Deposit fitted =
+                fit_to_ladder(doses[i], quotient(variances[i] - square(halo_sigma(0)), cell_area));
+            doses[i] = fitted.dose;
+            variances[i] = fitted.variance;
+        }
+
+        constexpr LadderShares shares;  // Not static: nvcc 13.0 would skip its constructor.
+        float sums[ladder_rungs] = {};
         float widest = core_ > 0 ? 0 : -1;
-        for (const Deposit& deposit : deposits)
-            widest = at_least(deposit.dose > 0 ? deposit.variance : -1, widest);
-        float doses[ladder_rungs] = {core_};
-        for (const Deposit& deposit : deposits)
-            if (deposit.dose > 0) add_shares(deposit, doses, std::make_integer_sequence<int, ladder_rungs>());
-        for (int rung = 0; rung < ladder_rungs; ++rung) rungs[rung * stride] = doses[rung];
+        for (int i = 0; i < deposits; ++i) {
+            if (!(doses[i] > 0)) continue;
+            widest = at_least(variances[i], widest);
+            BT_SHORT_LOOP
+            for (int rung = 0; rung < ladder_rungs; ++rung)
+                sums[rung] += doses[i] * shares[rung](variances[i]);
+        }
+        sums[0] += core_;
+        for (int rung = 0; rung < ladder_rungs; ++rung) rungs[rung * stride] = sums[rung];
         return widest;
     }
 
   private:
-    /// Spelled out for each rung, so that the ladder's numbers are constants.
-    template <int... rung>
-    BT_HOST_DEVICE static void add_shares(Deposit deposit, float* doses,
-                                          std::integer_sequence<int, rung...> /*all*/) {
-        constexpr RungShare shares[] = {rung_share(rung)...};
-        ((doses[rung] += deposit.dose * shares[rung](deposit.variance)), ...);
-    }
-
     HaloDose dose_{};
-    float dose_times_flight_[halo_classes]{};  ///< the square of the distance from the shifter, mm²
+    float dose_times_flight_[halo_classes]{};
     float core_ = 0;
 };
 

@@ -35,7 +35,7 @@ struct Source {
     float longest_detour;  ///< mm
     float reach;  ///< a ray's water-equivalent depth at which its dose has ended, detours included, mm
     LayerScattering scattering;
-    float core_share;  ///< on a halo fan: 1 if it brings its core along, else 0
+    bool brings_core;  ///< on a halo fan: it is a faint, wide Gaussian, and not on the core fan too
     float shifter_z;   ///< where the shifter's halo is born, mm
 };
 
