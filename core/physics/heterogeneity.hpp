@@ -8,7 +8,7 @@
 namespace braggtrace {
 
 /// A gradient across the beam, per mm.
-struct Slope {
+struct alignas(8) Slope {
     float x;
     float y;
 

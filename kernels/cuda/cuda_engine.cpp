@@ -1,6 +1,7 @@
 #include <chrono>
 
 #include "core/errors.hpp"
+#include "kernels/cuda/ct_copy.hpp"
 #include "kernels/cuda/pipeline.hpp"
 #include "kernels/cuda/survey.hpp"
 #include "kernels/stage_times.hpp"
@@ -35,7 +36,8 @@ class CudaEngine final : public Engine {
         const int quantities = let.empty() ? 1 : 2;
         const Schedule schedule(job);
         const ResidentMemory memory = reserve(job, schedule, quantities, quantities);
-        upload_patient(job.patient->codes, sampled_box(schedule, job.patient->codes.grid), memory.codes);
+        copy_box_to_device(job.patient->codes, sampled_box(schedule, job.patient->codes.grid), memory.codes,
+                           pipeline_.stream());
         enqueue(job, schedule, memory, quantities, nullptr);
         download(memory.results[0], dose);
         download(memory.results[1], let);
@@ -51,8 +53,9 @@ class CudaEngine final : public Engine {
             const ResidentMemory memory = reserve(job, schedule, 1, 3);
             const auto [of_scenario, low, high] = memory.results;
             if (index == 0)
-                upload_patient(codes, {Eigen::Vector3i::Zero(), Eigen::Vector3i(codes.grid.size.array() - 1)},
-                               memory.codes);
+                copy_box_to_device(codes,
+                                   {Eigen::Vector3i::Zero(), Eigen::Vector3i(codes.grid.size.array() - 1)},
+                                   memory.codes, pipeline_.stream());
             enqueue(job, schedule, memory, 1, nullptr);
             launch_envelope(of_scenario, lowest.size(), index == 0, low, high, pipeline_.stream());
             check(cudaGetLastError(), "envelope");
@@ -96,19 +99,6 @@ class CudaEngine final : public Engine {
         reserve_or_explain({{&resident_, ResidentMemory(job, results).bytes},
                             {&scratch_, ScheduleMemory(*job.patient, schedule, quantities).bytes}});
         return {job, results, Carver(resident_.data())};
-    }
-
-    /// Whole rows are copied, since the link is slow for short runs.
-    void upload_patient(const Volume<std::int16_t>& codes, const Eigen::AlignedBox3i& box,
-                        std::int16_t* on_device) {
-        if (box.isEmpty()) return;
-        const Grid& grid = codes.grid;
-        const std::size_t first = grid.offset(0, box.min().y(), box.min().z());
-        const std::size_t slice_bytes = grid.offset(0, 0, 1) * sizeof(std::int16_t);
-        const std::size_t run_bytes = grid.offset(0, box.sizes().y() + 1, 0) * sizeof(std::int16_t);
-        check(cudaMemcpy2DAsync(on_device + first, slice_bytes, &codes.values[first], slice_bytes, run_bytes,
-                                box.sizes().z() + 1, cudaMemcpyHostToDevice, pipeline_.stream()),
-              "copying the CT");
     }
 
     void enqueue(const DoseJob& job, const Schedule& schedule, const ResidentMemory& resident, int quantities,

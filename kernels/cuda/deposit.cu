@@ -120,11 +120,13 @@ __global__ void __launch_bounds__(deposit_threads)
         const int alive = count_alive(sources, fan.sources, depth);
         const IntervalFluence fluences(on, ray, plane / planes_per_interval);
         HaloSums sums;
-#pragma unroll 4
-        for (int index = 0; index < alive; ++index)
-            sums.add(
-                HaloTerm::of(sources[index], depth, z, fluences[index].fluence(plane % planes_per_interval)),
-                tables, sources[index].brings_core);
+        auto ahead = alive > 0 ? fluences[0] : IntervalFluence::Pair{};
+        for (int index = 0; index < alive; ++index) {
+            const float fluence = ahead.fluence(plane % planes_per_interval);
+            if (index + 1 < alive) ahead = fluences[index + 1];
+            const Source& source = sources[index];
+            if (fluence > 0) sums.add(HaloTerm::of(source, depth, z, fluence), tables, source.brings_core);
+        }
         variance = sums.put_on_rungs(halo_stretch_at(fan, on.trace, ray, plane), fan.geometry.cell_area(z),
                                      on.deposits + cell, fan.cells());
     }

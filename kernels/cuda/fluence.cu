@@ -28,26 +28,20 @@ __global__ void __launch_bounds__(fluence_warps* warp_size)
     __shared__ WarpMemory memories[fluence_warps];
     const Fan& fan = on.fan;
     const FanGeometry& geometry = fan.geometry;
+    const int node = blockIdx.z;
+    const Source& source = job.sources[fan.first_source + blockIdx.y];
+    // Only the intervals on either side read this node, and only on rays where the source is alive at their
+    // start.
+    if (!(on.least_depths[max(node - 1, 0) * gridDim.x + blockIdx.x] < source.reach)) return;
+
     const int lane = threadIdx.x;
     const int warp = threadIdx.y;
     const int left = blockIdx.x % tiles_across * tile;
     const int top = blockIdx.x / tiles_across * tile;
     const int right = min(left + tile, geometry.width) - 1;
     const int bottom = min(top + tile, geometry.height) - 1;
-    const int node = blockIdx.z;
-    const Source& source = job.sources[fan.first_source + blockIdx.y];
     const int column = left + lane;
-
-    // Only the intervals on either side read this node, and only on rays where the source is alive at their
-    // start.
-    bool is_read = false;
-    for (int row = top + warp; row <= bottom && column <= right; row += fluence_warps)
-        is_read |=
-            on.trace.depth[fan.cell(row * geometry.width + column, max(node - 1, 0) * planes_per_interval)] <
-            source.reach;
-    if (!__syncthreads_or(is_read)) return;
-
-    const NodeOptics optics(job, fan, source, node, on.spreads[blockIdx.y * geometry.nodes() + node]);
+    const NodeOptics optics = on.optics[blockIdx.y * geometry.nodes() + node];
     WarpMemory& memory = memories[warp];
     const int patch_left = lane % patches_across * patch_width;
     const int patch_top = lane / patches_across * patch_height;
@@ -93,20 +87,20 @@ __global__ void __launch_bounds__(fluence_warps* warp_size)
     }
     __syncthreads();
 
+    const Slope* moment_slopes = on.moment_slopes + fan.cell(0, node);
     for (int row = top + warp; row <= bottom && column <= right; row += fluence_warps) {
         const int y = row - top;
+        const int ray = row * geometry.width + column;
         float detour = 0;
         if (fan.kind == FanKind::core) {
             const Neighbours around{totals[y][max(lane - 1, 0)],       totals[y][min(lane + 1, right - left)],
                                     totals[max(y - 1, 0)][lane],       totals[min(y + 1, bottom - top)][lane],
                                     column == left || column == right, row == top || row == bottom};
-            detour = optics.detour_among(
-                around, slope_across(geometry, on.trace.mass_moments(fan, node), column, row),
-                geometry.pitch);
+            detour = optics.detour_among(around, moment_slopes[ray], geometry.pitch);
         }
-        fluence[row * geometry.width + column] = {optics.open_fluence(fan, column, row, totals[y][lane]) *
-                                                      optics.transmission(job, fan, column, row),
-                                                  detour};
+        fluence[ray] = {optics.open_fluence(fan, column, row, totals[y][lane]) *
+                            optics.transmission(job, fan, column, row),
+                        detour};
     }
 }
 
@@ -115,7 +109,7 @@ __global__ void __launch_bounds__(fluence_warps* warp_size)
 void launch_fluence(const JobView& job, const DeviceFan& fan, cudaStream_t stream) {
     const FanGeometry& geometry = fan.fan.geometry;
     const int tiles_across = blocks_for(geometry.width, tile);
-    const dim3 blocks(tiles_across * blocks_for(geometry.height, tile), fan.fan.sources, geometry.nodes());
+    const dim3 blocks(fluence_tiles(geometry), fan.fan.sources, geometry.nodes());
     kernelFluence<<<blocks, dim3(warp_size, fluence_warps), 0, stream>>>(job, fan, tiles_across);
 }
 

@@ -14,7 +14,11 @@ DeviceFan carve_fan(const Fan& fan, int quantities, Carver& carver) {
     DeviceFan on{};
     on.fan = fan;
     on.trace = TraceArrays::within(carver.take<float>(TraceArrays::floats(fan)), fan);
+    on.least_depths =
+        carver.take<float>(static_cast<std::size_t>(fluence_tiles(geometry)) * geometry.nodes());
+    on.moment_slopes = carver.take<Slope>(fan.cell(0, geometry.nodes()));
     on.spreads = carver.take<float>(source_nodes);
+    on.optics = carver.take<NodeOptics>(source_nodes);
     on.fluence = carver.take<float2>(source_nodes * geometry.rays());
     on.deposits = carver.take<float>(fan.deposit_arrays() * fan.cells());
     on.widest = carver.take<int>(static_cast<std::size_t>(max_quantities) * geometry.planes());
@@ -66,26 +70,6 @@ ScheduleMemory::ScheduleMemory(const Patient& patient, const Schedule& schedule,
     }
     groups.front().is_first = true;
     groups.back().is_last = true;
-}
-
-Eigen::AlignedBox3i sampled_box(const Schedule& schedule, const Grid& ct) {
-    Eigen::AlignedBox3f box;
-    for (const Fan& fan : schedule.fans) {
-        const FanGeometry& geometry = fan.geometry;
-        for (const int column : {0, geometry.width - 1}) {
-            for (const int row : {0, geometry.height - 1}) {
-                for (const int plane : {0, geometry.planes()}) {
-                    const Point index =
-                        fan.patient_index_from_fan(geometry.position(column, row, geometry.plane_z(plane)));
-                    box.extend(Eigen::Vector3f(index.x, index.y, index.z));
-                }
-            }
-        }
-    }
-    // A sample reads the next voxel too, also where it is clamped to the image; one more allows for rounding.
-    const Eigen::Array3f last = ct.size.array().cast<float>() - 1;
-    return {Eigen::Vector3i((box.min().array().min(last) - 2).max(0).cast<int>()),
-            Eigen::Vector3i((box.max().array().max(0) + 2).min(last).cast<int>())};
 }
 
 }  // namespace braggtrace::cuda

@@ -36,7 +36,4 @@ struct ScheduleMemory {
                    Carver carver = Carver());
 };
 
-/// The rows and slices of the CT that a schedule's rays can sample, as an inclusive box of indices.
-Eigen::AlignedBox3i sampled_box(const Schedule& schedule, const Grid& ct);
-
 }  // namespace braggtrace::cuda

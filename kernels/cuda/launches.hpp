@@ -4,7 +4,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "kernels/stages/views.hpp"
+#include "kernels/stages/fluence.hpp"
 
 namespace braggtrace::cuda {
 
@@ -15,11 +15,18 @@ constexpr unsigned blocks_for(std::size_t items, int per_block) {
     return static_cast<unsigned>((items + per_block - 1) / per_block);
 }
 
+constexpr unsigned fluence_tiles(const FanGeometry& fan) {
+    return blocks_for(fan.width, fluence_tile) * blocks_for(fan.height, fluence_tile);
+}
+
 /// A fan and its device memory.
 struct DeviceFan {
     Fan fan;
     TraceArrays trace;
-    float* spreads;  ///< by node, then source
+    float* least_depths;   ///< by tile, then node
+    Slope* moment_slopes;  ///< by ray, then node; on a core fan only
+    float* spreads;        ///< by node, then source
+    NodeOptics* optics;    ///< likewise
     /// Fluence and detour by ray, then source, then node. Written only where the source is still alive.
     float2* fluence;
     float* deposits;
@@ -48,6 +55,7 @@ void launch_tabulate(const WaterView& water, const DepthDoseRecipe* recipes, int
                      const DepthTables& tables, cudaStream_t stream);
 void launch_sample(const JobView& job, const DeviceFan& fan, cudaStream_t stream);
 void launch_trace(const DeviceFan& fan, cudaStream_t stream);
+void launch_nodes(const DeviceFan& fan, cudaStream_t stream);
 void launch_spread(const JobView& job, const DeviceFan& fan, cudaStream_t stream);
 void launch_fluence(const JobView& job, const DeviceFan& fan, cudaStream_t stream);
 void launch_deposit(const JobView& job, const DeviceFan& fan, const DepthTables& tables, Quantity quantity,

@@ -72,6 +72,7 @@ void Pipeline::run_fan(const JobView& job, const DeviceFan& fan, std::span<const
                        cudaStream_t stream) {
     stage(stage_name(fan.fan, "sample"), stream, [&] { launch_sample(job, fan, stream); });
     stage(stage_name(fan.fan, "trace"), stream, [&] { launch_trace(fan, stream); });
+    stage(stage_name(fan.fan, "nodes"), stream, [&] { launch_nodes(fan, stream); });
     stage(stage_name(fan.fan, "spread"), stream, [&] { launch_spread(job, fan, stream); });
     stage(stage_name(fan.fan, "fluence"), stream, [&] { launch_fluence(job, fan, stream); });
     check(cudaStreamWaitEvent(stream, tables_ready_.get()), "tables");

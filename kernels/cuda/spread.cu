@@ -22,7 +22,10 @@ __global__ void kernelSpread(const __grid_constant__ JobView job, const __grid_c
     __syncthreads();
     if (threadIdx.x != 0 || threadIdx.y != 0) return;
     for (int warp = 1; warp < spread_warps; ++warp) sums = sums + of_warps[warp];
-    on.spreads[blockIdx.x * on.fan.geometry.nodes() + node] = sums.spread(on.fan);
+    const int entry = blockIdx.x * on.fan.geometry.nodes() + node;
+    const float spread = sums.spread(on.fan);
+    on.spreads[entry] = spread;
+    on.optics[entry] = NodeOptics(job, on.fan, source, node, spread);
 }
 
 }  // namespace

@@ -16,6 +16,10 @@ __device__ inline float warp_sum(float value) {
     return across_warp(value, [](float a, float b) { return a + b; });
 }
 
+__device__ inline float warp_min(float value) {
+    return across_warp(value, [](float a, float b) { return fminf(a, b); });
+}
+
 __device__ inline float warp_max(float value) {
     return across_warp(value, [](float a, float b) { return fmaxf(a, b); });
 }

@@ -53,7 +53,7 @@ class SpotProfile {
 };
 
 /// The shape of a source's spots on a node, and of the blocks' shadow there.
-struct NodeOptics {
+struct alignas(16) NodeOptics {
     SpotProfile x;
     SpotProfile y;
     float weight;

@@ -44,6 +44,10 @@ std::vector<AwkwardJob> awkward_jobs() {
         many.push_back(turned(clinical_field(10, {85}), angle, {0, 1, 0}));
     add("more fans than run at once", many);
 
+    add("a CT so wide that parts of its rows go to the GPU",
+        {turned(clinical_field(10, {90}), 0.2, {1, 1, 0})});
+    jobs.back().patient = water_tank(320, 130, 2.5);
+
     Field beside = clinical_field(10, {100});
     beside.patient_from_gantry.translation().x() = 72;
     add("a beam that grazes the patient", {beside});
