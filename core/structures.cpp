@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 #include "core/parallel.hpp"
 
@@ -33,6 +34,20 @@ struct Crossing {
     double along;
 };
 
+/// By row, and then along it. Rows have few crossings, so counting them into place is several times as quick
+/// as one sort.
+std::vector<Crossing> sorted_crossings(const std::vector<Crossing>& crossings, int rows) {
+    std::vector<int> next(rows + 1);
+    for (const Crossing& crossing : crossings) ++next[crossing.row + 1];
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    std::vector<Crossing> sorted(crossings.size());
+    for (const Crossing& crossing : crossings) sorted[next[crossing.row]++] = crossing;
+    for (int first = 0; const int end : next)
+        std::ranges::sort(sorted.begin() + std::exchange(first, end), sorted.begin() + end, {},
+                          &Crossing::along);
+    return sorted;
+}
+
 /// Where parallel lines in direction `along` cross the outlines, sorted. `rows` places the lines to the left
 /// of that direction. Every row gets an even number of crossings, and is inside between each pair.
 std::vector<Crossing> cross_outlines(const ContourPlane& plane, const Eigen::Vector2d& along,
@@ -54,9 +69,7 @@ std::vector<Crossing> cross_outlines(const ContourPlane& plane, const Eigen::Vec
             from_row = to_row;
         }
     }
-    std::ranges::sort(crossings, {},
-                      [](const Crossing& crossing) { return std::pair(crossing.row, crossing.along); });
-    return crossings;
+    return sorted_crossings(crossings, rows.count);
 }
 
 Eigen::AlignedBox2d outline_bounds(const ContourPlane& plane) {
