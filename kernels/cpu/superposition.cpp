@@ -1,28 +1,29 @@
 #include <algorithm>
-#include <vector>
+#include <limits>
 
+#include "core/buffer.hpp"
 #include "kernels/cpu/stages.hpp"
 #include "kernels/stages/deposit.hpp"
 
 namespace braggtrace::cpu {
 namespace {
 
-/// Outputs that are summed together, in vector registers.
-constexpr int run = 32;
+/// Outputs are summed in blocks of a few rows, whose multiply-adds do not wait for each other.
+constexpr int strip = 4;
+constexpr int run = vector_lanes;
+static_assert(strip - 1 <= Rung::padding, "a block's rows share one loop over the taps");
 
-/// sums[i] += Σ taps[t] × input[t × stride + i], over the taps from `first` to `last`.
-void filter_run(const Rung& rung, int first, int last, const float* input, std::ptrdiff_t stride,
-                float* sums) {
-    alignas(64) float total[run];
-    std::copy_n(sums, run, total);
-    for (int t = std::max(first, rung.first_tap); t <= std::min(last, rung.radius); ++t) {
-        const float tap = rung.taps[Rung::centre + t];
-        const float* line = input + t * stride;
-#pragma omp simd
-        for (int i = 0; i < run; ++i) total[i] += tap * line[i];
-    }
-    std::copy_n(total, run, sums);
+constexpr int round_up(int count, int unit) {
+    return (count + unit - 1) / unit * unit;
 }
+
+/// The first and last of some columns or rows that hold any dose.
+struct LitRange {
+    int first = std::numeric_limits<int>::max();
+    int last = -1;
+
+    bool is_empty() const { return last < first; }
+};
 
 /// The sum over the rungs of one plane, on the fan's window.
 class PlaneSum {
@@ -31,45 +32,39 @@ class PlaneSum {
         window_ = fan.window;
         width_ = fan.geometry.width;
         height_ = fan.geometry.height;
-        padded_width_ = (window_.width + run - 1) / run * run;
-        staged_.assign(width_ + 2 * run, 0);
-        filtered_.resize(static_cast<std::size_t>(padded_width_) * height_);
-        sums_.assign(static_cast<std::size_t>(padded_width_) * window_.height, 0);
+        padded_width_ = round_up(window_.width, run);
+        staged_width_ = round_up(width_, run) + 2 * run;
+        on_rung_.assign(width_ * round_up(height_, strip) + run, 0);
+        staged_.assign(static_cast<std::size_t>(strip) * staged_width_, 0);
+        filtered_.resize(static_cast<std::size_t>(padded_width_) * round_up(height_, strip));
+        sums_.assign(static_cast<std::size_t>(padded_width_) * round_up(window_.height, strip), 0);
     }
 
     /// `dose_at` takes a ray to its dose on the rung.
     template <class DoseAt>
     void add(const Rung& rung, DoseAt dose_at) {
-        int first_row = height_;
-        int last_row = -1;
-        for (int row = 0; row < height_; ++row) {
-            float* filtered = &filtered_[row * padded_width_];
-            std::fill_n(filtered, padded_width_, 0.0f);
-            float* staged = &staged_[run];
-            int first = width_;
-            int last = -1;
-#pragma omp simd reduction(min : first) reduction(max : last)
-            for (int column = 0; column < width_; ++column) {
-                const float dose = dose_at(row * width_ + column);
-                staged[column] = dose;
-                first = std::min(first, dose > 0 ? column : width_);
-                last = std::max(last, dose > 0 ? column : -1);
+        float* on_rung = on_rung_.data();
+        const int rays = width_ * height_;
+        for (int ray = 0; ray < rays; ++ray) on_rung[ray] = dose_at(ray);
+
+        LitRange rows;
+        for (int top = 0; top < height_; top += strip) {
+            const LitRange columns = lit_columns(top);
+            if (columns.is_empty()) continue;
+            for (int index = 0; index < strip; ++index)
+                std::copy_n(&on_rung_[(top + index) * width_], width_, staged_row(index));
+            if (rows.is_empty()) {
+                rows.first = top;
+            } else {
+                std::fill(filtered_row(rows.last + 1), filtered_row(top), 0.0f);
             }
-            if (last < 0) continue;
-            first_row = std::min(first_row, row);
-            last_row = row;
-            for (int x = 0; x < padded_width_; x += run) {
-                const int column = window_.column + x;
-                filter_run(rung, first - column - (run - 1), last - column, staged + column, 1, filtered + x);
-            }
+            rows.last = std::min(top + strip, height_) - 1;
+            for (int x = 0; x < padded_width_; x += run) filter_along_x(rung, columns, x, top);
         }
-        const int end = std::min(window_.height, last_row + rung.radius + 1 - window_.row);
-        for (int y = std::max(0, first_row - rung.radius - window_.row); y < end; ++y) {
-            const int row = window_.row + y;
-            for (int x = 0; x < padded_width_; x += run)
-                filter_run(rung, first_row - row, last_row - row, filtered_.data() + row * padded_width_ + x,
-                           padded_width_, &sums_[y * padded_width_ + x]);
-        }
+        if (rows.is_empty()) return;
+        const int end = std::min(window_.height, rows.last + rung.radius + 1 - window_.row);
+        for (int y = std::max(0, rows.first - rung.radius - window_.row) / strip * strip; y < end; y += strip)
+            for (int x = 0; x < padded_width_; x += run) filter_along_y(rung, rows, x, y);
     }
 
     void copy_to(float* plane) const {
@@ -78,13 +73,74 @@ class PlaneSum {
     }
 
   private:
+    float* staged_row(int index) { return &staged_[index * staged_width_ + run]; }
+    float* filtered_row(int row) { return filtered_.data() + row * padded_width_; }
+
+    /// Looks in whole runs, since a row's odd end would cost more than the rest of it. What it sees of the
+    /// next row can only widen the result.
+    LitRange lit_columns(int top) const {
+        const int width = width_;
+        const int end = round_up(width, run);
+        const float* doses = &on_rung_[top * width];
+        int first = width;
+        int last = -1;
+#pragma omp simd reduction(min : first) reduction(max : last)
+        for (int column = 0; column < end; ++column) {
+            float total = 0;
+            for (int index = 0; index < strip; ++index) total += doses[index * width + column];
+            first = std::min(first, total > 0 ? column : width);
+            last = std::max(last, total > 0 ? column : -1);
+        }
+        return {first, std::min(last, width - 1)};
+    }
+
+    void filter_along_x(const Rung& rung, LitRange columns, int x, int top) {
+        const int column = window_.column + x;
+        const int last = std::min(columns.last - column, rung.radius);
+        alignas(64) float totals[strip][run] = {};
+        for (int tap = std::max(columns.first - column - (run - 1), rung.first_tap); tap <= last; ++tap) {
+            const float weight = rung.taps[Rung::centre + tap];
+            for (int index = 0; index < strip; ++index) {
+                const float* inputs = staged_row(index) + (column + tap);
+#pragma omp simd
+                for (int i = 0; i < run; ++i) totals[index][i] += weight * inputs[i];
+            }
+        }
+        for (int index = 0; index < strip; ++index) {
+            float* outputs = filtered_row(top + index) + x;
+#pragma omp simd
+            for (int i = 0; i < run; ++i) outputs[i] = totals[index][i];
+        }
+    }
+
+    void filter_along_y(const Rung& rung, LitRange rows, int x, int y) {
+        const int top = window_.row + y;
+        const int last = std::min(rows.last, top + strip - 1 + rung.radius);
+        alignas(64) float totals[strip][run] = {};
+        for (int row = std::max(rows.first, top - rung.radius); row <= last; ++row) {
+            const float* inputs = filtered_row(row) + x;
+            for (int index = 0; index < strip; ++index) {
+                const float weight = rung.taps[Rung::centre + row - top - index];
+#pragma omp simd
+                for (int i = 0; i < run; ++i) totals[index][i] += weight * inputs[i];
+            }
+        }
+        for (int index = 0; index < strip; ++index) {
+            float* outputs = &sums_[(y + index) * padded_width_ + x];
+#pragma omp simd
+            for (int i = 0; i < run; ++i) outputs[i] += totals[index][i];
+        }
+    }
+
     Window window_{};
     int width_ = 0;
     int height_ = 0;
     int padded_width_ = 0;
-    std::vector<float> staged_;  ///< one row, with a run of zeros on each side
-    std::vector<float> filtered_;
-    std::vector<float> sums_;
+    int staged_width_ = 0;
+    Buffer<float> on_rung_;  ///< with zeros up to a whole strip, and a run beyond
+    Buffer<float> staged_;   ///< a strip, with a run of zeros on each side
+    Buffer<float> filtered_;
+    Buffer<float> sums_;
 };
 
 template <FanKind kind>

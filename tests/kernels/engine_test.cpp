@@ -35,6 +35,17 @@ TEST_CASE("The CPU gives the same bits with any number of threads, and whatever 
     }
 }
 
+TEST_CASE("Asking the CPU for LET leaves the dose as it is") {
+    const auto engine = make_cpu_engine();
+    for (const AwkwardJob& awkward : awkward_jobs()) {
+        CAPTURE(awkward.name);
+        const Volume<float> alone = dose_of(*engine, awkward.patient, awkward.fields, awkward.grid);
+        const DoseAndLet both(*engine, awkward.job());
+        CHECK((as_array(both.dose) - as_array(alone)).abs().maxCoeff<Eigen::PropagateNaN>() <=
+              1e-5 * as_array(alone).maxCoeff());
+    }
+}
+
 TEST_CASE("The GPU agrees with the CPU, and gives the same bits on every run", "[gpu][sanitize]") {
     for (const AwkwardJob& awkward : awkward_jobs()) {
         CAPTURE(awkward.name);
