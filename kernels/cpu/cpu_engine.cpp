@@ -8,6 +8,7 @@
 #include "kernels/cpu/stages.hpp"
 #include "kernels/plan/schedule.hpp"
 #include "kernels/stage_times.hpp"
+#include "kernels/stages/envelope.hpp"
 #include "kernels/stages/transfer.hpp"
 
 namespace braggtrace {

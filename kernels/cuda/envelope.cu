@@ -1,5 +1,5 @@
 #include "kernels/cuda/launches.hpp"
-#include "kernels/stages/transfer.hpp"
+#include "kernels/stages/envelope.hpp"
 
 namespace braggtrace::cuda {
 namespace {

@@ -61,9 +61,4 @@ BT_HOST_DEVICE float mean_let(float dose, float dose_times_let) {
     return dose_times_let / (dose + 1e-12f);
 }
 
-BT_HOST_DEVICE void widen_envelope(float dose, bool is_first, float& lowest, float& highest) {
-    lowest = is_first ? dose : at_most(dose, lowest);
-    highest = is_first ? dose : at_least(dose, highest);
-}
-
 }  // namespace braggtrace
