@@ -42,7 +42,11 @@ struct VoxelCell {
 
 /// A Patient's voxels in host or device memory. It has at least two along each axis.
 struct PatientView {
+    /// May hold just a box of the image. Voxel (i, j, k) is at `origin` + i + j `row` + k `slice`.
     const std::int16_t* codes;
+    int origin;
+    int row;
+    int slice;
     MaterialTable table;
     int size[3];
     /// A voxel's size over that of a sample, and at least 1.
@@ -56,7 +60,7 @@ struct PatientView {
         const Bracket x = straddle(index.x, 0);
         const Bracket y = straddle(index.y, 1);
         const Bracket z = straddle(index.z, 2);
-        return {(z.lower * size[1] + y.lower) * size[0] + x.lower,
+        return {origin + x.lower + y.lower * row + z.lower * slice,
                 {x.fraction, y.fraction, z.fraction},
                 coverage(index.x, 0) * coverage(index.y, 1) * coverage(index.z, 2)};
     }
@@ -67,10 +71,9 @@ struct PatientView {
             return mix(table[voxel[0]], table[voxel[1]], cell.fractions.x);
         };
         const auto in_slice = [&](const std::int16_t* voxel) {
-            return mix(along_x(voxel), along_x(voxel + size[0]), cell.fractions.y);
+            return mix(along_x(voxel), along_x(voxel + row), cell.fractions.y);
         };
         // Slices are mostly thicker than a sample, which then often lies within one.
-        const int slice = size[0] * size[1];
         const float upper = cell.fractions.z;
         Material tissue = in_slice(codes + cell.corner + (upper == 1 ? slice : 0));
         if (upper > 0 && upper < 1) tissue = mix(tissue, in_slice(codes + cell.corner + slice), upper);

@@ -6,7 +6,7 @@
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
 #include "kernels/cpu/stages.hpp"
-#include "kernels/plan/schedule.hpp"
+#include "kernels/plan/ct_box.hpp"
 #include "kernels/stage_times.hpp"
 #include "kernels/stages/envelope.hpp"
 #include "kernels/stages/transfer.hpp"

@@ -2,15 +2,14 @@
 
 #include <cuda_runtime_api.h>
 
-#include "kernels/plan/schedule.hpp"
+#include "kernels/plan/ct_box.hpp"
 
 namespace braggtrace::cuda {
 
-/// The voxels of the CT that a schedule's rays can sample, as an inclusive box of indices.
-Eigen::AlignedBox3i sampled_box(const Schedule& schedule, const Grid& ct);
-
-/// Enqueues the copy of at least that box. `on_device` has room for the whole CT.
-void copy_box_to_device(const Volume<std::int16_t>& ct, const Eigen::AlignedBox3i& box,
-                        std::int16_t* on_device, cudaStream_t stream);
+/// Enqueues the copy of a box that holds at least `needed`, and returns that box. It arrives with no gaps,
+/// since initcheck cannot follow a copy into the middle of a larger volume. `on_device` has room for the
+/// whole CT.
+Eigen::AlignedBox3i copy_ct_to_device(const Volume<std::int16_t>& ct, const Eigen::AlignedBox3i& needed,
+                                      std::int16_t* on_device, cudaStream_t stream);
 
 }  // namespace braggtrace::cuda

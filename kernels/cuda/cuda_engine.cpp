@@ -36,8 +36,9 @@ class CudaEngine final : public Engine {
         const int quantities = let.empty() ? 1 : 2;
         const Schedule schedule(job);
         const ResidentMemory memory = reserve(job, schedule, quantities, quantities);
-        copy_box_to_device(job.patient->codes, sampled_box(schedule, job.patient->codes.grid), memory.codes,
-                           pipeline_.stream());
+        const Volume<std::int16_t>& codes = job.patient->codes;
+        ct_box_ =
+            copy_ct_to_device(codes, sampled_box(schedule, codes.grid), memory.codes, pipeline_.stream());
         enqueue(job, schedule, memory, quantities, nullptr);
         download(memory.results[0], dose);
         download(memory.results[1], let);
@@ -53,9 +54,7 @@ class CudaEngine final : public Engine {
             const ResidentMemory memory = reserve(job, schedule, 1, 3);
             const auto [of_scenario, low, high] = memory.results;
             if (index == 0)
-                copy_box_to_device(codes,
-                                   {Eigen::Vector3i::Zero(), Eigen::Vector3i(codes.grid.size.array() - 1)},
-                                   memory.codes, pipeline_.stream());
+                ct_box_ = copy_ct_to_device(codes, whole_box(codes.grid), memory.codes, pipeline_.stream());
             enqueue(job, schedule, memory, 1, nullptr);
             launch_envelope(of_scenario, lowest.size(), index == 0, low, high, pipeline_.stream());
             check(cudaGetLastError(), "envelope");
@@ -114,8 +113,7 @@ class CudaEngine final : public Engine {
               "copying the spots");
         check(cudaEventRecord(staging_free_.get(), pipeline_.stream()), "copying the spots");
 
-        PatientView patient = view_of(*job.patient);
-        patient.codes = resident.codes;
+        PatientView patient = view_of(*job.patient, ct_box_, resident.codes);
         patient.table.materials = memory.inputs.materials;
         const Eigen::Vector3i& size = job.grid.size;
         const DeviceGrid grid{{size.x(), size.y(), size.z()},
@@ -138,6 +136,7 @@ class CudaEngine final : public Engine {
     GpuInfo card_;
     Pipeline pipeline_;
     DeviceMemory resident_;
+    Eigen::AlignedBox3i ct_box_;  ///< what `resident_` holds of the CT
     DeviceMemory scratch_;
     PinnedMemory staging_;
     Event staging_free_ = make_event();

@@ -208,13 +208,4 @@ Schedule::Schedule(const DoseJob& job, const Scenario& scenario) {
     for (const Field& field : job.fields) FieldPlanner(job, field, scenario, *this).add_fans();
 }
 
-PatientView view_of(const Patient& patient) {
-    const Grid& grid = patient.codes.grid;
-    const Eigen::Array3f sharpness = (grid.spacing().array() / sample_size).max(1).cast<float>();
-    return {patient.codes.values.data(),
-            patient.material_table(),
-            {grid.size.x(), grid.size.y(), grid.size.z()},
-            {sharpness.x(), sharpness.y(), sharpness.z()}};
-}
-
 }  // namespace braggtrace

@@ -19,7 +19,4 @@ struct Schedule {
     explicit Schedule(const DoseJob& job, const Scenario& scenario = {});
 };
 
-/// The patient as the trace reads it, in host memory.
-PatientView view_of(const Patient& patient);
-
 }  // namespace braggtrace

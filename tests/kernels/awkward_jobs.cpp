@@ -5,8 +5,8 @@
 namespace braggtrace::test {
 namespace {
 
-Patient layered_tank() {
-    Patient tank = water_tank(140, 130, 2.5);
+Patient layered_tank(double width = 140) {
+    Patient tank = water_tank(width, 130, 2.5);
     fill_box(tank, {-70, -70, 20}, {1, 70, 35}, tank_bone);
     fill_box(tank, {1, -70, 20}, {70, 70, 35}, tank_air);
     fill_box(tank, {-70, -8, 45}, {70, 70, 80}, tank_lung);
@@ -46,7 +46,7 @@ std::vector<AwkwardJob> awkward_jobs() {
 
     add("a CT so wide that parts of its rows go to the GPU",
         {turned(clinical_field(10, {90}), 0.2, {1, 1, 0})});
-    jobs.back().patient = water_tank(320, 130, 2.5);
+    jobs.back().patient = layered_tank(320);
 
     Field beside = clinical_field(10, {100});
     beside.patient_from_gantry.translation().x() = 72;

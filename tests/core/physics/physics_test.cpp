@@ -3,7 +3,7 @@
 
 #include "core/physics/depth_dose.hpp"
 #include "core/physics/shifter.hpp"
-#include "kernels/plan/schedule.hpp"
+#include "kernels/plan/ct_box.hpp"
 #include "tests/kernels/fixtures.hpp"
 
 namespace braggtrace::test {
