@@ -5,10 +5,7 @@ namespace braggtrace::cuda {
 namespace {
 
 constexpr int deposit_threads = 128;
-// On a core fan a warp covers a patch of rays, in which mostly the same sources are lit and alive.
-constexpr int patch_columns = 8;
-constexpr int patch_rows = deposit_threads / patch_columns;
-static_assert(deposit_threads % warp_size == 0 && warp_size % patch_columns == 0);
+static_assert(deposit_threads % warp_size == 0);
 
 /// The fluence of a ray's sources on the two nodes of an interval.
 struct IntervalFluence {
@@ -50,8 +47,7 @@ __device__ int count_alive(const Source* sources, int count, float depth) {
 /// A maximum does not depend on the order of the atomics, and floats from 0 up are ordered like their bits.
 __device__ void report_widest(int* widest, float variance) {
     const float in_warp = warp_max(variance);
-    if ((threadIdx.y * blockDim.x + threadIdx.x) % warp_size == 0 && in_warp >= 0)
-        atomicMax(widest, __float_as_int(fabsf(in_warp)));
+    if (threadIdx.x % warp_size == 0 && in_warp >= 0) atomicMax(widest, __float_as_int(fabsf(in_warp)));
 }
 
 /// One thread for each ray and interval, with the interval's planes in registers.
@@ -59,14 +55,11 @@ __global__ void __launch_bounds__(deposit_threads)
     kernelDepositCore(const __grid_constant__ JobView job, const __grid_constant__ DeviceFan on,
                       const float* __restrict__ tables, int* widest) {
     const Fan& fan = on.fan;
-    const int interval = blockIdx.z;
+    const int interval = blockIdx.y;
     const int first_plane = interval * planes_per_interval;
-    const int column = blockIdx.x * patch_columns + threadIdx.x;
-    const int row = blockIdx.y * patch_rows + threadIdx.y;
-    // Spare threads repeat a ray at the edge, so that warps stay whole.
-    const bool is_spare = column >= fan.geometry.width || row >= fan.geometry.height;
-    const int ray =
-        min(row, fan.geometry.height - 1) * fan.geometry.width + min(column, fan.geometry.width - 1);
+    // Spare threads repeat the last ray, so that warps stay whole.
+    const int thread = blockIdx.x * deposit_threads + threadIdx.x;
+    const int ray = min(thread, fan.geometry.rays() - 1);
 
     float depths[planes_per_interval];
     float lever_depths[planes_per_interval];
@@ -103,7 +96,7 @@ __global__ void __launch_bounds__(deposit_threads)
         const std::size_t cell = fan.cell(ray, plane);
         const Deposit deposit = sums[i].deposit(__ldg(on.trace.lever + cell),
                                                 fan.geometry.cell_area(fan.geometry.plane_z(plane)));
-        if (!is_spare) {
+        if (thread == ray) {
             on.deposits[cell] = deposit.dose;
             on.deposits[fan.cells() + cell] = deposit.variance;
         }
@@ -145,15 +138,14 @@ __global__ void __launch_bounds__(deposit_threads)
 void launch_deposit(const JobView& job, const DeviceFan& fan, const DepthTables& tables, Quantity quantity,
                     cudaStream_t stream) {
     const FanGeometry& geometry = fan.fan.geometry;
+    const unsigned across = blocks_for(geometry.rays(), deposit_threads);
     int* widest = fan.widest + static_cast<int>(quantity) * geometry.planes();
     if (fan.fan.kind == FanKind::core) {
-        const dim3 blocks(blocks_for(geometry.width, patch_columns), blocks_for(geometry.height, patch_rows),
-                          geometry.intervals);
-        kernelDepositCore<<<blocks, dim3(patch_columns, patch_rows), 0, stream>>>(job, fan, tables.core,
-                                                                                  widest);
+        kernelDepositCore<<<dim3(across, geometry.intervals), deposit_threads, 0, stream>>>(
+            job, fan, tables.core, widest);
     } else {
-        const dim3 blocks(blocks_for(geometry.rays(), deposit_threads), geometry.planes());
-        kernelDepositHalo<<<blocks, deposit_threads, 0, stream>>>(job, fan, tables, widest);
+        kernelDepositHalo<<<dim3(across, geometry.planes()), deposit_threads, 0, stream>>>(job, fan, tables,
+                                                                                           widest);
     }
 }
 
