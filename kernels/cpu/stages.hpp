@@ -20,6 +20,10 @@ namespace braggtrace::cpu {
 /// Floats in the widest vector.
 inline constexpr int vector_lanes = 16;
 
+constexpr int round_up(int count, int unit) {
+    return (count + unit - 1) / unit * unit;
+}
+
 /// The side of the tiles of rays that a thread takes through many planes; they stay in its cache.
 inline constexpr int tile = fluence_tile;
 

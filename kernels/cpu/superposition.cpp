@@ -13,10 +13,6 @@ constexpr int strip = 4;
 constexpr int run = vector_lanes;
 static_assert(strip - 1 <= Rung::padding, "a block's rows share one loop over the taps");
 
-constexpr int round_up(int count, int unit) {
-    return (count + unit - 1) / unit * unit;
-}
-
 /// The first and last of some columns or rows that hold any dose.
 struct LitRange {
     int first = std::numeric_limits<int>::max();

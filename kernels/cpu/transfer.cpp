@@ -34,9 +34,7 @@ template <FanKind kind>
 class VoxelStencils {
   public:
     VoxelStencils(const Fan& fan, int first, int count, int row, int slice)
-        : count_(count),
-          padded_((count + vector_lanes - 1) / vector_lanes * vector_lanes),
-          width_(fan.window.width) {
+        : count_(count), padded_(round_up(count, vector_lanes)), width_(fan.window.width) {
         for (int i = 0; i < padded_; ++i) {
             const Point place = fan.window_from_grid(first + i, row, slice);
             const Stencil stencil(fan, place);
